@@ -1,0 +1,1 @@
+"""Compare outcome rates across countries, hospitals and other units."""

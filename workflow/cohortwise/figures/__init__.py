@@ -1,0 +1,1 @@
+"""Figures. Each function takes frames or arrays and returns a matplotlib Figure."""
