@@ -14,7 +14,7 @@ from cohortwise.intake.sources import Sheet
 _NUMBER = re.compile(r"[<>≤≥=~+-]* ?\d[\d ,.']*%?")
 _NOTE = re.compile(r"#(\s|#|$)|//|```|(data )?(foot)?(notes?|sources?)\s*:", re.IGNORECASE)
 _PROSE = re.compile(r"^[#*†‡§©(\[]|:|\.$|(\S+\s+){5}")
-_COMMENTED_OUT = re.compile(r"#[^\W\d]")
+_COMMENTED_OUT = re.compile(r"#(\s|[^\W\d])")
 
 
 def split_rows(
@@ -83,11 +83,13 @@ def _why_not_data(
     if not filled:
         return "blank row"
     opening = texts[filled[0]]
-    if filled[0] == 0 and _NOTE.match(opening) and not FORMULA_ERROR.fullmatch(opening):
+    has_numbers = any(_NUMBER.fullmatch(texts[place]) for place in filled)
+    whole = has_numbers and len(texts) == len(names)  # such a row may start with an id like '# 12'
+    if filled[0] == 0 and _NOTE.match(opening) and not (whole and opening[0] == "#"):
         return "comment or note"
     if all(place < len(texts) and column_key(texts[place]) == column_key(names[place]) for place in positions):
         return "repeated header"
-    if any(_NUMBER.fullmatch(texts[place]) for place in filled):
+    if has_numbers:
         return None
     if len(texts) < sheet.header.width:
         return "comment or note"

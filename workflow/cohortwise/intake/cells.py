@@ -11,7 +11,7 @@ import pandas as pd
 
 from cohortwise.errors import InputError
 
-# A cell is text, unless a workbook or DataFrame stored a fraction: that needs no decimal mark read, so it stays a float.
+# A cell is text, unless a workbook or DataFrame stored a fraction: that stays a float, so no mark can be misread.
 Cell = str | float
 
 MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a"})

@@ -10,7 +10,9 @@ from cohortwise.intake.cells import check_spellings, refuse, rows_text
 from cohortwise.intake.totals import labelled_totals, summed_totals
 
 _RATE_NAME = re.compile(
-    r"%|(?<![a-z])(percent(age)?|pct|proportion|per[ _]?(cent|10+)|rate(?=[^a-z]*$|[ _]of[ _]))(?![a-z])", re.IGNORECASE
+    r"(?<!\d)(?<!\d[ _])(%|(?<![a-z])(percent(age)?|pct)(?![a-z]))"  # but 'stenosis over 50%' can be a count
+    r"|(?<![a-z])(proportion|per[ _]?10+|rate(?=[^a-z]*$|[ _]of[ _]))(?![a-z])",
+    re.IGNORECASE,
 )
 _MEND_TOTAL = "A total would be counted as one more unit: delete such rows, or keep the others with `where:`."
 _MEND_RATE = "Use the column that holds the number of cases, not a percentage or rate."
@@ -73,11 +75,11 @@ def check_unique(frame: pd.DataFrame, keys: Sequence[str], name: str, mend: str 
 def _check_counts(events: pd.Series, trials: pd.Series, name: str) -> None:
     for counts in (events, trials):
         refuse(counts, counts % 1 > 0, name, f"is not a whole number. {_MEND_RATE}")
-        if _RATE_NAME.search(str(counts.name)):
-            raise InputError(
-                f"{name}: by its name, the column {counts.name!r} holds percentages or rates. {_MEND_RATE} "
-                "If it does hold counts, rename it."
-            )
+    if _RATE_NAME.search(str(events.name)):
+        raise InputError(
+            f"{name}: by its name, the column {events.name!r} holds percentages or rates. {_MEND_RATE} "
+            "If it does hold counts, rename it."
+        )
     above = events > trials
     if above.any():
         if above.sum() > 1 and (events >= trials)[events.notna() & trials.notna()].all():

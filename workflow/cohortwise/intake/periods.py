@@ -66,7 +66,8 @@ def _place(label: str) -> tuple[str, Fraction | int] | None:
     except ValueError:
         return None
     if found := NUMBERED.fullmatch(label):
-        return f"{found[1]}#{re.sub('^(st|nd|rd|th)', '', found[3])}", int(found[2])
+        before, sign = (found[1][:-1], -1) if found[1].endswith(" -") else (found[1], 1)  # Day -1, but Wave-1
+        return f"{before}#{re.sub('^(st|nd|rd|th)', '', found[3])}", sign * int(found[2])
     return None
 
 

@@ -18,6 +18,15 @@ from cohortwise.intake.limits import MAX_BYTES, MAX_ROWS, MAX_TITLE_ROWS, check_
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 SEPARATORS = ",;\t|"
+# One Windows code page for each script: a table has too few accented letters to tell the Latin ones apart.
+ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_32",
+    *(f"cp{n}" for n in (1252, 1251, 1253, 1256, 932, 949, 950)),
+    "gbk",
+]
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ def open_sheet(path: Path, required: Sequence[str], sheet: str | None) -> Sheet:
 
 
 def _delimited(path: Path, required: Sequence[str]) -> Sheet:
-    text = charset_normalizer.from_bytes(path.read_bytes()).best()
+    text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best()
     if text is None:
         raise InputError(f"{path.name} is not readable as text. Save the table as CSV UTF-8, or as .xlsx.")
     lines = io.StringIO(str(text), newline=None).readlines()

@@ -30,7 +30,7 @@ def canonical_periods(cells: pd.Series, name: str) -> pd.Series:
     def stop(bad: Callable[[str], object], problem: str) -> None:
         refuse(cells, each_distinct(texts, lambda text: bool(bad(text)), bool), name, problem)
 
-    numbers = [text for text in distinct if text[:1].isdigit()]
+    numbers = {text for text in distinct if text[:1].isdigit()}
     if all(re.fullmatch(r"[2-5][ ,.]?\d[ ,.]?\d{3}(\.\d+)?", text) for text in numbers):
         problem = "looks like a spreadsheet's serial number for a date. Format the column as dates, such as 2024-01-31."
         stop(numbers.__contains__, problem)
@@ -92,7 +92,7 @@ def _date(year: str, month: str | int, day: str | None = None) -> str:
     """A day or a month in ISO form, or the empty text if the calendar has none such."""
     try:
         return dt.date(_full_year(year), int(month), int(day or 1)).isoformat()[: 10 if day else 7]
-    except ValueError:
+    except (ValueError, OverflowError):
         return ""
 
 
@@ -111,7 +111,7 @@ def _spell(text: str, day_first: bool, pairs: str) -> str | None:
             return None if found["end"] else _date(year, part)
         year += f"-{_end_year(year, found['end'])}" if found["end"] else ""
         return f"{year}-W{part:02}" if kind == "W" else f"{year}-{kind}{part}"
-    return _spell_date(text, day_first) if not (number := _spell_number(text)) else number
+    return _spell_number(text) or _spell_date(text, day_first)
 
 
 def _spell_number(text: str) -> str | None:
@@ -138,6 +138,7 @@ def _spell_date(text: str, day_first: bool) -> str | None:
     digits = [word for word in words if word.isdecimal()]
     if len(months) == 1 and len(digits) == len(words) - 1 and len(digits) in (1, 2):
         year = digits.pop(0 if len(digits[0]) == 4 else -1)
-        if len(year) == 4 or (len(year) == 2 and words[-1] == year):
+        # Spreadsheets write January 2020 as Jan-20, but 'Jan 20' may as well be a day.
+        if len(year) == 4 or (len(year) == 2 and words[-1] == year and (digits or text[-3] in "-'")):
             return _date(year, months[0], *digits)
     return None

@@ -43,8 +43,8 @@ def read_columns(
 
     `labels` come back as text, `periods` as text in one spelling, `counts` as floats that hold whole numbers, `numbers`
     as floats, and `either` as floats or as text, whichever the column holds. A column listed twice is read as the first
-    of periods, counts, labels, numbers and either. Columns in `optional` may be absent. `where` keeps the rows that have
-    one of the given values in each of its columns, and the other rows are not validated.
+    of periods, counts, labels, numbers and either. Columns in `optional` may be absent. `where` keeps the rows that
+    have one of the given values in each of its columns, and the other rows are not validated.
     """
     where, decimal = where or {}, decimal_mark(decimal)
     kinds = dict.fromkeys([*labels, *periods, *counts, *numbers, *either, *optional], "either")
@@ -53,9 +53,10 @@ def read_columns(
     wanted = list(dict.fromkeys([*kinds, *where]))
     required = [column for column in wanted if column not in optional or column in where]
 
+    skipped: dict[int, str] = {}
     if isinstance(source, pd.DataFrame):
         name, separator = "The DataFrame", None
-        raw, skipped = _frame_cells(source, wanted, required, name), {}
+        raw = _frame_cells(source, wanted, required, name)
     else:
         name, found = Path(source).name, open_sheet(Path(source), required, sheet)
         separator, places = found.separator, found.header.locate(wanted, name)

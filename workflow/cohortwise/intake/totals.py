@@ -83,8 +83,9 @@ def summed_totals(counts: pd.DataFrame) -> tuple[pd.Index, str] | None:
 
 
 def _scopes(counts: pd.DataFrame, events: np.ndarray, trials: np.ndarray) -> Iterator[tuple[str, Sums, float]]:
+    # The commoner a kind of totals row is, the less evidence it takes.
     scopes: list[tuple[str, list[str], float]] = [
-        ("all the other rows", [], _SURPRISE),
+        ("all the other rows", [], 4 * _SURPRISE),
         ("the other rows of its period", ["time"], _SURPRISE),
         ("the other rows of its group", ["group"], _SURPRISE),
         ("the other rows of its group and period", ["group", "time"], _SURPRISE),
@@ -102,7 +103,7 @@ def _scopes(counts: pd.DataFrame, events: np.ndarray, trials: np.ndarray) -> Ite
             yield words, Sums(others[0], others[1], parts, density, max(1, (sizes >= 3).sum())), surprise
     yield "the rows just above it", _runs(events, trials), _SURPRISE / 10
     below = _runs(events[::-1], trials[::-1])
-    yield "the rows just below it", Sums(*(values[::-1] for values in below[:4]), below.looks), _SURPRISE / 10
+    yield "the rows just below it", Sums._make([*(values[::-1] for values in below[:4]), below.looks]), _SURPRISE / 10
 
 
 def _runs(events: np.ndarray, trials: np.ndarray) -> Sums:
