@@ -97,11 +97,12 @@ def test_encodings(read, encoding):
     ("encoding", "names"),
     [
         ("cp1252", ["São João", "Logroño", "Tromsø", "Crèche", "St Mary’s"]),
+        ("utf-8", ["Zürich Süd", "Veë Vémü-Feçgömö", "Łódź", "東京"]),
         ("cp1251", ["Москва", "Больница Казань"]),
         ("cp932", ["東京病院", "大阪びょういん"]),
     ],
 )
-def test_names_in_windows_code_pages(read, encoding, names):
+def test_names_in_other_scripts(read, encoding, names):
     text = HEADER + "".join(f"{name},1,20,60\n" for name in names)
     assert read(text, encoding).frame["hospital"].tolist() == names
 
