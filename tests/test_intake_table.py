@@ -99,7 +99,7 @@ def test_encodings(read, encoding):
         ("cp1252", ["São João", "Logroño", "Tromsø", "Crèche", "St Mary’s"]),
         ("utf-8", ["Zürich Süd", "Veë Vémü-Feçgömö", "Łódź", "東京"]),
         ("cp1251", ["Москва", "Больница Казань"]),
-        ("cp932", ["東京病院", "大阪びょういん"]),
+        ("utf-16", ["東京病院", "大阪びょういん"]),
     ],
 )
 def test_names_in_other_scripts(read, encoding, names):

@@ -18,10 +18,9 @@ from cohortwise.intake.limits import MAX_BYTES, MAX_ROWS, MAX_TITLE_ROWS, check_
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 SEPARATORS = ",;\t|"
-# One Windows code page for each script: a table has too few accented letters to tell the Latin ones apart.
-CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp1256", "cp932", "cp949", "cp950", "gbk"]
-# charset-normalizer favours UTF-8 over the code pages only if ASCII is a candidate too.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", *CODE_PAGES]
+# A table has too few letters to tell many code pages apart, and each further one is sometimes mistaken for UTF-8.
+# charset-normalizer favours UTF-8 only if ASCII is a candidate too.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251"]
 
 
 @dataclass(frozen=True)
