@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cohortwise.arrays import Floats
+from cohortwise.arrays import Floats, Ints
 from cohortwise.figures.ranks import percent_axis
 from cohortwise.figures.theme import BLUE, GREY, INK, RED, panels, plain_log_axis, shorten
 from cohortwise.ranking.funnel import estimate_precision, funnel_limits
@@ -49,8 +49,10 @@ def funnel(table: pd.DataFrame, *, levels: Sequence[float], rate_label: str, tri
         axes.scatter(trials[~outside], rates[~outside], size, GREY, linewidths=0, label="Within the limits")
         axes.scatter(trials[outside], rates[outside], size, RED, marker="D", linewidths=0, label="Beyond the widest")
         axes.set_xlabel(f"{trials_label} (log scale)")
+        if trials.max() > 5e6:
+            axes.tick_params(axis="x", labelrotation=30)
         furthest = np.argsort(-excess, kind="stable")[: min(MOST_NAMED, outside.sum())]
-        _name(axes, table["unit"].to_numpy()[furthest], trials[furthest], rates[furthest])
+        _name(axes, table["unit"].to_numpy(), np.c_[trials, rates], furthest)
     handles, labels = left.get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=6, markerscale=np.sqrt(22 / size))
     return figure
@@ -64,16 +66,19 @@ def _excess(rates: Floats, trials: Floats, centre: float, level: float, phi: flo
     return np.where((rates < lower) | (rates > upper), 1 + excess, 0)
 
 
-def _name(axes: Any, units: Sequence[object], trials: Floats, rates: Floats) -> None:
-    """Write each name beside its point, towards the middle, on the nearest line that no other name uses."""
-    across, up = (axes.transData + axes.transAxes.inverted()).transform(np.c_[trials, rates]).T
+def _name(axes: Any, units: Sequence[object], points: Floats, chosen: Ints) -> None:
+    """Write each chosen name towards the middle, on a free line that is near its point and hides few others."""
+    across, up = (axes.transData + axes.transAxes.inverted()).transform(points).T
     free = list(np.arange(0.02, 1, 0.04))
-    for unit, x, y in zip(units, across, up, strict=True):
-        line = free.pop(int(np.argmin(np.abs(np.subtract(free, y)))))
+    for unit in chosen:
+        x, y, name = across[unit], up[unit], shorten(units[unit], 24)
+        reach = (across - x) * (-1 if x > 0.5 else 1) - 0.04
+        beside = up[(reach > 0) & (reach < 0.017 * len(name))]
+        costs = [abs(line - y) + 0.05 * np.sum(np.abs(beside - line) < 0.02) for line in free]
         axes.annotate(
-            shorten(unit, 24),
+            name,
             (x, y),
-            (x - 0.04 if x > 0.5 else x + 0.04, line),
+            (x - 0.04 if x > 0.5 else x + 0.04, free.pop(int(np.argmin(costs)))),
             xycoords="axes fraction",
             ha="right" if x > 0.5 else "left",
             va="center",

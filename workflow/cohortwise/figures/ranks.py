@@ -29,7 +29,7 @@ def rank_intervals(table: pd.DataFrame, *, unit_label: str, title: str) -> Figur
         _bars(axes, table["inner_lower"] - 0.5, table["inner_upper"] + 0.5, 0.7, BLUE, "Interval for one unit alone")
         figure.legend(loc="outside lower center", ncols=2)
     if "rank" in table:
-        _points(axes, table["rank"], color=INK)
+        _points(axes, table["rank"], color=ORANGE if "inner_lower" in table else INK)
     axes.set_title(title)
     _rank_axis(axes, len(table))
     return figure
@@ -102,7 +102,7 @@ def _unit_rows(units: Sequence[object], unit_label: str, limit: int = 32) -> tup
     named = count <= MOST_NAMES
     figure, (axes,) = panels(height=1.4 + max(min(0.24 * count, 6), 0.11 * count) if named else 7.5)
     axes.set_ylim(count + 0.5, 0.5)
-    axes.grid(False, axis="y")
+    axes.grid(named, axis="y")
     if named:
         names = [shorten(unit, limit) for unit in units]
         axes.set_yticks(np.arange(count) + 1, names, fontsize=9 if count <= 40 else 6.5)
@@ -124,7 +124,7 @@ def _rank_axis(axes: Any, count: int) -> None:
 
 
 def _estimates(axes: Any, table: pd.DataFrame, label: str) -> None:
-    _bars(axes, table["lower"], table["upper"], 0.3, SKY, "Its interval")
+    _bars(axes, table["lower"], table["upper"], 0.3, SKY, "Model's interval")
     _points(axes, table["mean"], color=BLUE, label=label)
 
 
