@@ -1,0 +1,52 @@
+// M4: M3 with a precision for each unit, log phi_c ~ normal(log phi + G delta + lambda u_c, tau).
+// G holds the units' group contrasts, and has no columns unless the precision varies by group.
+functions {
+  #include functions/likelihood.stan
+  #include functions/priors.stan
+  #include functions/units.stan
+}
+data {
+  #include blocks/rows.stan
+  #include blocks/units.stan
+  #include blocks/precisions.stan
+  matrix[C, K - P - 4] G;
+  // How the log of unit_weight, and unit_target, move with the unit's log precision.
+  vector[C] weight_slope;
+  vector[C] target_slope;
+}
+transformed data {
+  vector[N] others = trials - events;
+}
+parameters {
+  vector[K] raw;
+  vector[C] z;
+  vector[C] z_phi;
+}
+transformed parameters {
+  vector[K] theta = centre + root * raw;  // beta, log phi, log sigma_u, lambda, log tau, delta
+  vector[C] u;
+  vector[C] log_phi_unit;
+  {
+    real lambda = theta[P + 3];
+    real tau2 = exp(2 * theta[P + 4]);
+    real sigma_precision = exp(-2 * theta[P + 2]);
+    vector[C] residual = unit_target - unit_x * theta[1:P];
+    vector[C] spread = inv(unit_weight + rep_vector(sigma_precision, C));
+    vector[C] by_group = G * tail(theta, K - P - 4);
+    vector[C] offsets = precision_offsets_jacobian(z_phi, by_group + lambda * (spread .* unit_weight .* residual),
+                                             tau2 + square(lambda) * spread, phi_weight, phi_pull, theta[P + 1]);
+    log_phi_unit = theta[P + 1] + offsets;
+    vector[C] moved = log_phi_unit - pilot_log_phi;
+    vector[C] weight = unit_weight .* exp(weight_slope .* moved);
+    u = unit_effects_jacobian(z, weight + (sigma_precision + square(lambda) / tau2),
+                        weight .* (residual + target_slope .* moved) + lambda / tau2 * (offsets - by_group),
+                        members, group);
+  }
+}
+model {
+  target += log_prior(theta, prior);
+  target += unit_prior(u, theta[P + 2], R);
+  target += precision_prior(log_phi_unit - theta[P + 1] - G * tail(theta, K - P - 4), u, theta[P + 3], theta[P + 4]);
+  target += unit_beta_binomial_kernel(events, others, trials, X * theta[1:P] + u[unit], log_phi_unit, unit,
+                                      unit_rows);
+}

@@ -1,0 +1,108 @@
+// M5: M4 with a path over time for each unit, added to the logit of its mean:
+//   path[c, t] ~ normal(rho path[c, t - 1], omega (phi_c / phi)^(-1/2) exp(kappa shock[c, t])),
+// with standard normal shocks, so that most steps are small and a few are jumps. The first period's scale is
+// larger by (1 - rho^2)^(-1/2). Paths run over every period, observed or not, and are stored period by period.
+functions {
+  #include functions/likelihood.stan
+  #include functions/priors.stan
+  #include functions/units.stan
+}
+data {
+  #include blocks/rows.stan
+  #include blocks/units.stan
+  #include blocks/precisions.stan
+  matrix[C, K - P - 7] G;
+  int<lower=1> T;
+  array[N] int<lower=1, upper=C * T> cell;
+  // The pilot's view of each cell: its row puts the linear predictor near cell_target, with precision cell_weight
+  // (zero with no row), whose log moves with the unit's log precision by cell_slope.
+  array[C * T] int<lower=1, upper=N> cell_row;
+  matrix<lower=0>[C, T] cell_weight;
+  matrix[C, T] cell_target;
+  matrix[C, T] cell_slope;
+}
+transformed data {
+  vector[N] others = trials - events;
+  vector[T] ones = rep_vector(1, T);
+}
+parameters {
+  vector[K] raw;
+  vector[C] z;
+  vector[C] z_phi;
+  matrix[C, T] z_path;
+  matrix[C, T] shock;
+}
+transformed parameters {
+  // beta, log phi, log sigma_u, lambda, log tau, logit rho, log omega, log kappa, delta
+  vector[K] theta = centre + root * raw;
+  vector[C] u;
+  vector[C] log_phi_unit;
+  matrix[C, T] path;
+  real log_density;
+  {
+    real lambda = theta[P + 3];
+    real tau2 = exp(2 * theta[P + 4]);
+    real sigma_precision = exp(-2 * theta[P + 2]);
+    real rho = inv_logit(theta[P + 5]);
+    vector[N] fixed = X * theta[1:P];
+    vector[C] by_group = G * tail(theta, K - P - 7);
+    vector[C] offsets = precision_offsets_jacobian(z_phi, by_group, rep_vector(tau2 + square(lambda) / sigma_precision, C),
+                                             phi_weight, phi_pull, theta[P + 1]);
+    log_phi_unit = theta[P + 1] + offsets;
+
+    // The precision of each step.
+    matrix[C, T] log_q = rep_matrix(offsets - 2 * theta[P + 6], T) - 2 * exp(theta[P + 7]) * shock;
+    log_q[:, 1] = log_q[:, 1] + log1m(square(rho));
+    matrix[C, T] q = exp(log_q);
+
+    // Were the pilot's view exact, a unit's path would be normal with a tridiagonal precision. Factor it from the
+    // last period back. `signal` and `level` carry the rows' pull and the unit effect's share in it.
+    matrix[C, T] weight = cell_weight .* exp(cell_slope .* rep_matrix(log_phi_unit - pilot_log_phi, T));
+    matrix[C, T] pull = weight .* (cell_target - to_matrix(fixed[cell_row], C, T));
+    matrix[C, T] variances;
+    matrix[C, T] signal;
+    matrix[C, T] level;
+    vector[C] later = rep_vector(0, C);
+    vector[C] later_signal = rep_vector(0, C);
+    vector[C] later_level = rep_vector(0, C);
+    for (back in 0:(T - 1)) {
+      int t = T - back;
+      vector[C] known = weight[:, t] + later;
+      vector[C] v = inv(known + q[:, t]);
+      vector[C] carried = rho * (q[:, t] .* v);
+      vector[C] s = pull[:, t] + later_signal;
+      vector[C] l = weight[:, t] + later_level;
+      variances[:, t] = v;
+      signal[:, t] = s;
+      level[:, t] = l;
+      later = rho * (carried .* known);
+      later_signal = carried .* s;
+      later_level = carried .* l;
+    }
+    matrix[C, T] share = level .* variances;
+    u = unit_effects_jacobian(z, (weight - share .* level) * ones + (sigma_precision + square(lambda) / tau2),
+                        (pull - share .* signal) * ones + lambda / tau2 * (offsets - by_group), members, group);
+
+    matrix[C, T] fresh = variances .* signal - diag_pre_multiply(u, share) + sqrt(variances) .* z_path;
+    matrix[C, T] kept = q .* variances;
+    vector[C] expected = rep_vector(0, C);
+    real squares = 0;
+    for (t in 1:T) {
+      vector[C] now = fresh[:, t] + kept[:, t] .* expected;
+      squares += dot_product(q[:, t], square(now - expected));
+      path[:, t] = now;
+      expected = rho * now;
+    }
+
+    log_density = 0.5 * sum(log(kept)) - 0.5 * squares  // the path's prior and its Jacobian
+                  + precision_prior(offsets - by_group, u, lambda, theta[P + 4])
+                  + unit_beta_binomial_kernel(events, others, trials, fixed + u[unit] + to_vector(path)[cell],
+                                              log_phi_unit, unit, unit_rows);
+  }
+}
+model {
+  target += log_prior(theta, prior);
+  target += unit_prior(u, theta[P + 2], R);
+  target += -0.5 * dot_self(to_vector(shock));
+  target += log_density;
+}

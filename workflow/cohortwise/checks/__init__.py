@@ -1,0 +1,1 @@
+"""Statistics of fitted models: summaries, predictive checks, comparison and forecasts."""

@@ -1,0 +1,1 @@
+"""Simulation studies: parameter recovery and simulation-based calibration."""

@@ -1,0 +1,1 @@
+"""The report: a page, and a module for each of its sections."""

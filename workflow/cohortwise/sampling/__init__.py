@@ -1,0 +1,1 @@
+"""From a model to checked posterior draws: toolchain, pilot, sampler and gate."""

@@ -1,0 +1,83 @@
+"""What every rule file uses: the plan of the run, the command that runs a job, and a few helpers."""
+
+import re
+
+from cohortwise.errors import InputError
+from cohortwise.models.catalogue import FORMS, stan_program
+from cohortwise.paths import ROOT
+from cohortwise.sampling.toolchain import executable_path
+from cohortwise.studies.base import NAME_PATTERN
+from cohortwise.studies.batches import KINDS, batches, series, wanted_series
+from cohortwise.studies.plan import RUNNER, Plan, job_spec
+from cohortwise.studies.sections import section_inputs, section_job, section_names
+from cohortwise.studies.takeover import start_run
+
+JOB = "{RUNNER} {params.job:q} --log {log:q} --cores {threads} --input {input:q} --output {output:q}"
+ENVIRONMENT = str(ROOT / "envs" / "cohortwise.yaml")
+
+
+def or_stop(action, *arguments, **options):
+    """Something that the user can mend ends the run with its message alone."""
+    try:
+        return action(*arguments, **options)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+
+
+PLAN = or_stop(Plan, config)
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+wildcard_constraints:
+    study=one_of(PLAN.rates),
+    variant=f"(?:{one_of(PLAN.rates)})(?:/(?:arms|folds)/{NAME_PATTERN})?",
+    model=one_of(FORMS),
+    fold=r"(?:future|units)_\d+",
+
+
+onstart:
+    or_stop(start_run, PLAN, cluster=workflow.non_local_exec, cores=workflow.resource_settings.cores or 1)
+
+
+def tables(*names, folder="results/{study}"):
+    return [f"{folder}/tables/{name}.csv" for name in names]
+
+
+def locked(folder="results/{study}"):
+    return [f"{folder}/locked.csv", f"{folder}/lock.json"]
+
+
+def models_of(wildcards, wanted=lambda form: True):
+    return [model for model in PLAN.rates[wildcards.study].models if wanted(FORMS[model])]
+
+
+def fits(wanted=lambda form: True):
+    return lambda wildcards: [f"results/{wildcards.study}/fits/{model}.nc" for model in models_of(wildcards, wanted)]
+
+
+def source_files(study):
+    """A file that exists is watched through its digest in `params`, so touching or moving it reruns nothing."""
+    return [ancient(str(each.path)) if each.digest else str(each.path) for each in PLAN.sources[study].values()]
+
+
+def compiled(program):
+    """What a job that runs this Stan program waits for: nothing, once the program is in the cache."""
+    if program is None or or_stop(executable_path, program).exists():
+        return []
+    return [ancient(f"results/.programs/{executable_path(program).parent.name}/{program}")]
+
+
+def batch_files(kind):
+    return lambda wildcards: [
+        f"results/{wildcards.study}/parts/{model}/{kind}_{span}.done"
+        for model in models_of(wildcards)
+        for span in batches(PLAN.rates[wildcards.study], kind, model, cluster=workflow.non_local_exec)
+    ]
+
+
+def doubling(amount):
+    """A limit that doubles each time that a job is retried."""
+    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)

@@ -1,0 +1,47 @@
+"""Needs a locked table. Makes a fit for each model, and the tables of their posteriors."""
+
+
+rule fit_model:
+    """One model, for a study or for one of its arms or folds."""
+    input:
+        locked("results/{variant}"),
+        lambda wildcards: compiled(stan_program(wildcards.model)),
+    output:
+        "results/{variant}/fits/{model}.nc",
+    log:
+        "results/{variant}/logs/fit_{model}.log",
+    benchmark:
+        "results/{variant}/logs/fit_{model}.tsv"
+    conda:
+        ENVIRONMENT
+    priority: 2
+    threads: lambda wildcards: PLAN.fit_threads(wildcards.variant, workflow.resource_settings.cores)
+    resources:
+        mem_mb=doubling(4000),
+        runtime=doubling(60),
+    params:
+        job=lambda wildcards: PLAN.fit_job(wildcards.variant, wildcards.model),
+    shell:
+        JOB
+
+
+rule summarise_fits:
+    """Parameters, unit effects, unit rates and diagnostics."""
+    input:
+        locked(),
+        fits(),
+    output:
+        tables("posterior", "unit_effects", "unit_rates", "population_rate", "diagnostics", "priors"),
+    log:
+        "results/{study}/logs/summarise.log",
+    benchmark:
+        "results/{study}/logs/summarise.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=doubling(4000),
+        runtime=doubling(20),
+    params:
+        job=lambda wildcards: PLAN.job("jobs.summarise", wildcards.study, "models"),
+    shell:
+        JOB
