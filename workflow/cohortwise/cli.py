@@ -17,7 +17,9 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=version("cohortwise"))
     commands = parser.add_subparsers(dest="command", required=True)
 
-    run = commands.add_parser("run", help="run or resume studies, into ./results", usage="%(prog)s STUDY... [Snakemake's options]")
+    run = commands.add_parser(
+        "run", help="run or resume studies, into ./results", usage="%(prog)s STUDY... [Snakemake's options]"
+    )
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="STUDY", help="a bundled study's name, or a YAML file")
 
     init = commands.add_parser("init", help="write a study for a table")
@@ -28,9 +30,13 @@ def main() -> None:
     init.add_argument("--group", help="the column that groups the units, such as a region")
     init.add_argument("--time", help="the column of periods, if a unit has several rows")
     init.add_argument("--predictors", type=_names, default=[], metavar="C,C", help="columns to adjust for")
-    init.add_argument("--categorical", type=_names, default=[], metavar="C,C", help="predictors whose numbers are labels")
+    init.add_argument(
+        "--categorical", type=_names, default=[], metavar="C,C", help="predictors whose numbers are labels"
+    )
     init.add_argument("--better", choices=("lower", "higher"), help="which rates get rank 1")
-    init.add_argument("--where", type=_condition, action="append", default=[], metavar="C=VALUE", help="keep only these rows")
+    init.add_argument(
+        "--where", type=_condition, action="append", default=[], metavar="C=VALUE", help="keep only these rows"
+    )
     init.add_argument("--sheet", help="the sheet of an Excel file")
     init.add_argument("--decimal", choices=(".", ","), help="the decimal mark, where the file leaves it open")
 
@@ -62,15 +68,24 @@ def snakemake_arguments(words: list[str]) -> list[str]:
     options = words[len(studies) :]
     if not studies:
         raise InputError("Name the studies first, as in: cohortwise run surgical --cores 2")
-    named = f"studies={json.dumps([str(Path(study).resolve()) if Path(study).is_file() else study for study in studies], ensure_ascii=False)}"
+    studies = [str(Path(study).resolve()) if Path(study).is_file() else study for study in studies]
+    named = f"studies={json.dumps(studies, ensure_ascii=False)}"
     # Snakemake heeds only its last --config, so ours joins the user's.
-    options = [part for word in options for part in (word.split("=", 1) if word.startswith(("--config=", "--profile=")) else [word])]
+    options = [
+        part
+        for word in options
+        for part in (word.split("=", 1) if word.startswith(("--config=", "--profile=")) else [word])
+    ]
     config = max((place for place, word in enumerate(options) if word in ("--config", "-C")), default=None)
     if config is None:
         options = ["--config", named, *options] if "--" in options else [*options, "--config", named]
     else:
         options.insert(config + 1, named)
-    if "--profile" in options[:-1] and options[place := options.index("--profile") + 1] == "slurm" and not Path("slurm").exists():
+    if (
+        "--profile" in options[:-1]
+        and options[place := options.index("--profile") + 1] == "slurm"
+        and not Path("slurm").exists()
+    ):
         options[place] = str(PROFILES / "slurm")
     sized = any(word.startswith(("-c", "-j", "--cores", "--jobs", "--profile", "--executor")) for word in options)
     return [*([] if sized else ["--cores", "all"]), "--snakefile", str(SNAKEFILE), *options]
@@ -86,7 +101,9 @@ def _init(arguments: argparse.Namespace) -> None:
     from cohortwise.scaffold import write_study
 
     keys = {key: value for key, value in vars(arguments).items() if key != "command"}
-    keys["where"] = {column: [value for name, value in arguments.where if name == column] for column, _ in arguments.where}
+    keys["where"] = {
+        column: [value for name, value in arguments.where if name == column] for column, _ in arguments.where
+    }
     path = write_study(**keys)
     print(f"Wrote {path}. Check it, then run: cohortwise run {shlex.quote(str(path))}")
 

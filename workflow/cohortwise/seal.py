@@ -33,5 +33,7 @@ def read_lock(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError):
         intact = False
     if not intact:
-        raise InputError(f"{folder / 'locked.csv'} or its lock.json was edited after locking: the fingerprint differs. {mend}")
+        raise InputError(
+            f"{folder / 'locked.csv'} or its lock.json was edited after locking: the fingerprint differs. {mend}"
+        )
     return lock

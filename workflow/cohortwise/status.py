@@ -37,7 +37,10 @@ def _describe(folder: Path) -> str:
         seconds += left * np.mean([record["cpu_seconds"] for record in records] or [0])
         if kind == "recovery" and len(records) > failed:
             table = summarise_recovery(records)[["parameter", "truth", "bias", "rmse", "coverage", "coverage_mcse"]]
-            heading = f"  Recovery of {model}, from {len(records)} of {wanted['replicates']} replicates{' (partial)' * bool(left)}:"
+            heading = (
+                f"  Recovery of {model}, from {len(records)} of {wanted['replicates']} "
+                f"replicates{' (partial)' * bool(left)}:"
+            )
             text = table.to_string(index=False, float_format="{:.3g}".format, max_rows=20)
             summaries += ["", heading, *(f"    {line}" for line in text.splitlines())]
     report = folder / "report.html"
@@ -62,4 +65,10 @@ def _finished(folder: Path, wanted: dict[str, Any]) -> list[Record] | None:
 
 
 def _duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 90
+        else f"{seconds / 60:.0f} min"
+        if seconds < 5400
+        else f"{seconds / 3600:.1f} h"
+    )

@@ -13,7 +13,7 @@ from cohortwise.studies.sections import section_inputs, section_job, section_nam
 from cohortwise.studies.takeover import start_run
 
 JOB = "{RUNNER} {params.job:q} --log {log:q} --cores {threads} --input {input:q} --output {output:q}"
-ENVIRONMENT = str(ROOT / "envs" / "cohortwise.yaml")
+ENVIRONMENT = str(ROOT / "envs" / "cmdstan.yaml")
 
 
 def or_stop(action, *arguments, **options):

@@ -13,7 +13,9 @@ VIF_LIMIT = 5.0
 def collinearity(design: Design, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Pairwise correlations and variance inflation factors of these columns."""
     if not names:
-        return pd.DataFrame(columns=["predictor", "other", "correlation", "too_high"]), pd.DataFrame(columns=["predictor", "vif", "too_high"])
+        return pd.DataFrame(columns=["predictor", "other", "correlation", "too_high"]), pd.DataFrame(
+            columns=["predictor", "vif", "too_high"]
+        )
     matrix = np.atleast_2d(np.corrcoef(design.x[:, [design.columns.index(name) for name in names]].T))
     first, second = np.triu_indices(len(names), 1)
     correlation, vif = matrix[first, second], np.diag(np.linalg.inv(matrix))

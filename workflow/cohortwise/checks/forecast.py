@@ -50,7 +50,7 @@ def crps(ordered: Floats, observed: Floats) -> Floats:
 
 
 def carry_forward(fitted: Design, rows: Design) -> pd.DataFrame:
-    """The baseline: each unit's last fitted rate, or the mean of those for a new unit. Its CRPS is its absolute error."""
+    """The baseline: each unit's last rate, or the mean of those for a new unit. Its CRPS is its absolute error."""
     last = pd.Series(fitted.rates[fitted.unit_starts + fitted.unit_rows - 1], fitted.units)
     predicted = last.reindex(rows.units).fillna(last.mean()).to_numpy()[rows.unit]
     return pd.DataFrame({"mean": predicted, "crps": np.abs(predicted - rows.rates)})
@@ -78,7 +78,12 @@ def summarise_scores(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         summary = (
             fold.assign(error=(fold["events"] / fold["trials"] - fold["mean"]).abs())
             .groupby(by, sort=False)
-            .agg(rows=("crps", "size"), crps=("crps", "mean"), coverage=("covered", "mean"), mean_absolute_error=("error", "mean"))
+            .agg(
+                rows=("crps", "size"),
+                crps=("crps", "mean"),
+                coverage=("covered", "mean"),
+                mean_absolute_error=("error", "mean"),
+            )
             .reset_index()
         )
         totals = {"elpd": by_unit.sum(), "elpd_diff": gaps.sum(), "elpd_diff_se": gaps.std() * np.sqrt(len(gaps))}

@@ -26,8 +26,12 @@ _MOST_REFITTED_ROWS = 150_000
 def pointwise(fit: Fit, seed: int, max_refits: int, cores: int = 1) -> pd.DataFrame:
     """For each row: the terms of DIC, its smoothed elpd and Pareto k, and `elpd`, which is exact where `refitted`."""
     model = fit.model
-    rows = pd.concat([_smooth(fit.by_chain(part.log_likelihood(some))) for part, some in model.by_rows(fit.draws)], ignore_index=True)
-    rows = rows.assign(at_mean=model.log_likelihood(posterior_mean(fit.draws))[0], elpd=rows["elpd_psis"], refitted=False)
+    rows = pd.concat(
+        [_smooth(fit.by_chain(part.log_likelihood(some))) for part, some in model.by_rows(fit.draws)], ignore_index=True
+    )
+    rows = rows.assign(
+        at_mean=model.log_likelihood(posterior_mean(fit.draws))[0], elpd=rows["elpd_psis"], refitted=False
+    )
     high = np.flatnonzero(~(rows["pareto_k"] <= HIGH_K))
     if model.form.conjugate:
         rows["elpd"], rows["refitted"] = _conjugate(model), True
@@ -47,7 +51,9 @@ def refit(fit: Fit, row: int, seed: int, cores: int = 1) -> float | None:
     without = fit_model(model, sampling, derive_seed(seed, "loo", fit.name, row), gate=REPLICATE_GATE, cores=cores)
     if not without.passed:
         return None
-    return float(predict_rows(model, without.draws, design.take(left_out), generator(seed, "loo", fit.name, row))["elpd"].iloc[0])
+    return float(
+        predict_rows(model, without.draws, design.take(left_out), generator(seed, "loo", fit.name, row))["elpd"].iloc[0]
+    )
 
 
 def _conjugate(model: Model) -> Floats:
@@ -65,7 +71,9 @@ def _smooth(log_likelihood: Floats) -> pd.DataFrame:
     rows = rows.assign(elpd_psis=rows["lppd"], pareto_k=0.0)
     # A row that every draw finds equally likely has no tail to smooth.
     if (varies := np.ptp(flat, axis=0) > 1e-6).any():
-        tree = xr.DataTree.from_dict({"log_likelihood": xr.Dataset({"events": (("chain", "draw", "row"), log_likelihood[..., varies])})})
+        tree = xr.DataTree.from_dict(
+            {"log_likelihood": xr.Dataset({"events": (("chain", "draw", "row"), log_likelihood[..., varies])})}
+        )
         with warnings.catch_warnings(action="ignore"):  # of high k, which the caller acts on
             found = loo(tree, pointwise=True, reff=1.0)
         rows.loc[varies, "elpd_psis"], rows.loc[varies, "pareto_k"] = found.elpd_i.to_numpy(), found.pareto_k.to_numpy()

@@ -41,7 +41,9 @@ def statistics(design: Design, events: Ints, better: str, threshold: float) -> p
     return pd.DataFrame(found)
 
 
-def replicate_statistics(model: Model, draws: Draws, rng: np.random.Generator, better: str, threshold: float) -> pd.DataFrame:
+def replicate_statistics(
+    model: Model, draws: Draws, rng: np.random.Generator, better: str, threshold: float
+) -> pd.DataFrame:
     parts = [statistics(model.design, model.simulate(some, rng), better, threshold) for some in model.by_draws(draws)]
     return pd.concat(parts, ignore_index=True)
 
@@ -70,7 +72,11 @@ def row_predictions(model: Model, draws: Draws, rng: np.random.Generator) -> pd.
         # Spreading ties at random makes this uniform under the model, for counts too.
         place = (rates < observed).mean(axis=0) + rng.random(len(observed)) * (rates == observed).mean(axis=0)
         inside = {f"within_{level}": np.abs(place - 0.5) <= level / 200 for level in (50, 95)}
-        parts.append(pd.DataFrame({"trials": part.design.trials, "observed": observed, "predicted": rates.mean(axis=0), **inside}))
+        parts.append(
+            pd.DataFrame(
+                {"trials": part.design.trials, "observed": observed, "predicted": rates.mean(axis=0), **inside}
+            )
+        )
     return pd.concat(parts, ignore_index=True)
 
 
@@ -107,4 +113,6 @@ def rate_densities(model: Model, draws: Draws, rng: np.random.Generator, tables:
         return kernel @ np.histogram(rates, edges)[0] / len(rates)
 
     replicated = model.simulate(thin(draws, tables), rng) / model.design.trials
-    return pd.DataFrame({"rate": grid, "observed": density(observed)} | {f"replicate_{n}": density(r) for n, r in enumerate(replicated)})
+    return pd.DataFrame(
+        {"rate": grid, "observed": density(observed)} | {f"replicate_{n}": density(r) for n, r in enumerate(replicated)}
+    )

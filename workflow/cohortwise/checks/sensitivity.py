@@ -27,13 +27,18 @@ def power_scaling(fit: Fit) -> pd.DataFrame:
         "prior": log_prior(theta, prior_terms(model.priors)).sum(axis=1) - jacobian,
         "likelihood": sum(part.log_likelihood(some).sum(axis=1) for part, some in model.by_rows(fit.draws)),
     }
-    groups = {f"log_{name}": xr.Dataset({"total": (("chain", "draw"), fit.by_chain(np.asarray(v)))}) for name, v in densities.items()}
+    groups = {
+        f"log_{name}": xr.Dataset({"total": (("chain", "draw"), fit.by_chain(np.asarray(v)))})
+        for name, v in densities.items()
+    }
     posterior = xr.Dataset({"theta": (("chain", "draw", "parameter"), fit.by_chain(model.pack(fit.draws)))})
     tree = xr.DataTree.from_dict(groups | {"posterior": posterior})
     with warnings.catch_warnings(action="ignore"):
         table = pd.DataFrame({name: psense(tree, group=name)["theta"].to_numpy() for name in densities})
     informative = np.where(table["likelihood"] >= SENSITIVE, "prior and data conflict", "prior outweighs the data")
-    return table.assign(model=fit.name, parameter=model.parameters, diagnosis=np.where(table["prior"] >= SENSITIVE, informative, "none"))
+    return table.assign(
+        model=fit.name, parameter=model.parameters, diagnosis=np.where(table["prior"] >= SENSITIVE, informative, "none")
+    )
 
 
 def _log_jacobian(prior: Prior, x: np.ndarray) -> np.ndarray:
@@ -47,11 +52,20 @@ def maximum_likelihood(fit: Fit) -> pd.DataFrame:
     """The same likelihood with no priors. Unit effects are integrated out by Laplace's method, and never centred."""
     design, form = fit.model.design, fit.model.form
     found = fit_mixed(
-        design.events, design.trials, design.x, units=design.unit if form.unit_effects else None, overdispersed=form.overdispersed
+        design.events,
+        design.trials,
+        design.x,
+        units=design.unit if form.unit_effects else None,
+        overdispersed=form.overdispersed,
     )
     others = {"phi": found.phi, "sigma_u": found.sigma_unit, "loglik": found.log_likelihood, "aic": found.aic}
-    estimates = dict(zip(design.columns, found.coefficients, strict=True)) | {k: v for k, v in others.items() if v is not None}
-    table = pd.DataFrame({"estimate": pd.Series(estimates), "se": pd.Series(found.standard_errors, design.columns)}, index=list(estimates))
+    estimates = dict(zip(design.columns, found.coefficients, strict=True)) | {
+        k: v for k, v in others.items() if v is not None
+    }
+    table = pd.DataFrame(
+        {"estimate": pd.Series(estimates), "se": pd.Series(found.standard_errors, design.columns)},
+        index=list(estimates),
+    )
     return table.reset_index(names="parameter").assign(model=fit.name, converged=found.converged)
 
 
@@ -69,7 +83,9 @@ def on_scale_of(fit: Fit, terms: Sequence[Term], main_terms: Sequence[Term]) -> 
                 theta["intercept"] += theta[name] * (other["mean"] - term["mean"]) / term["sd"]
             theta[name] *= other["sd"] / term["sd"]
         elif term.get("levels", [None])[0] != other.get("levels", [None])[0]:
-            theta = theta.drop(columns=["intercept", *(f"{name}[{level}]" for level in term.get("levels", []))], errors="ignore")
+            theta = theta.drop(
+                columns=["intercept", *(f"{name}[{level}]" for level in term.get("levels", []))], errors="ignore"
+            )
     return describe(theta.to_numpy()).assign(model=fit.name, parameter=theta.columns)
 
 

@@ -43,7 +43,10 @@ def unit_table(fit: Fit, draws: Floats) -> pd.DataFrame:
 
 
 def diagnostics_row(fit: Fit) -> pd.DataFrame:
-    sizes = {"chains": fit.chains, "draws": fit.attempts[-1]["draws"] if fit.attempts else len(fit.draws["rate"]) // fit.chains}
+    sizes = {
+        "chains": fit.chains,
+        "draws": fit.attempts[-1]["draws"] if fit.attempts else len(fit.draws["rate"]) // fit.chains,
+    }
     row = {"model": fit.name, **asdict(fit.diagnostics), "cpu_seconds": fit.cpu_seconds, "passed": fit.passed}
     return pd.DataFrame([row | {"attempts": max(len(fit.attempts), 1)} | sizes])
 
@@ -53,12 +56,14 @@ def unit_rates(model: Model, draws: Draws) -> Floats:
     parts = []
     for part, some in model.by_rows(draws):
         design = part.design
-        parts.append(design.by_unit(expit(part.row_parameters(some)[0]) * design.trials, axis=1) / design.by_unit(design.trials))
+        parts.append(
+            design.by_unit(expit(part.row_parameters(some)[0]) * design.trials, axis=1) / design.by_unit(design.trials)
+        )
     return np.hstack(parts)
 
 
 def unit_effects(model: Model, draws: Draws) -> Floats:
-    """Draws by units: the log odds beyond what predictors and group explain. With paths, its mean over the unit's rows."""
+    """Draws by units: the log odds beyond what predictors and group explain, averaged over the unit's rows."""
     design = model.design
     if not model.form.paths:
         return draws["u"]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,7 +28,7 @@ def select_rows(source: Path | pd.DataFrame, selection: Selection) -> Selected:
     time = [columns.time] if columns.time else []
     identifiers = [columns.unit, *filter(None, [columns.group]), *time]
     labels = [name for name in (columns.unit, columns.group, columns.label, *selection.categorical) if name]
-    form = {"sheet": selection.sheet, "decimal": selection.decimal}
+    form: dict[str, Any] = {"sheet": selection.sheet, "decimal": selection.decimal}
     intake = read_columns(
         source,
         labels=labels,
@@ -69,7 +70,10 @@ def select_rows(source: Path | pd.DataFrame, selection: Selection) -> Selected:
             if steps[-1][1].empty:
                 raise InputError(f"No row of {name.replace('The ', 'the ')} passes the filter '{label}'.")
     attrition = pd.DataFrame(
-        [(label, len(rows), rows[columns.unit].nunique(), rows[time[0]].nunique() if time else 1) for label, rows in steps],
+        [
+            (label, len(rows), rows[columns.unit].nunique(), rows[time[0]].nunique() if time else 1)
+            for label, rows in steps
+        ],
         columns=["filter", "rows", "units", "periods"],
     )
     kept = steps[-1][1].astype({columns.events: "int64", columns.trials: "int64"})

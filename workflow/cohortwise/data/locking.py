@@ -20,7 +20,9 @@ def lock_rows(
     """
     columns = selection.columns
     if (units := frame[columns.unit].nunique()) < 2:
-        raise InputError(f"Comparing needs at least two units, and the column '{columns.unit}' has {units} after the filters.")
+        raise InputError(
+            f"Comparing needs at least two units, and the column '{columns.unit}' has {units} after the filters."
+        )
     if columns.group and (moved := frame.groupby(columns.unit)[columns.group].nunique() > 1).any():
         raise InputError(f"The unit '{moved.idxmax()}' is in more than one {columns.group}. Give each unit one group.")
     positions = period_positions(list(frame[columns.time].unique())) if columns.time else {}

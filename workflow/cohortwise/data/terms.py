@@ -18,7 +18,8 @@ _RESERVED = ("intercept", "phi", "sigma_u", "lambda", "tau", "rho", "omega", "ka
 def find_terms(frame: pd.DataFrame, selection: Selection, positions: dict[str, int]) -> tuple[list[Term], list[str]]:
     """The terms that these rows support, and the predictors that are left out because they never vary."""
     columns = selection.columns
-    terms, constant = [], []
+    terms: list[Term] = []
+    constant = []
     for name in (*selection.predictors, *filter(None, [columns.group])):
         values = frame[name]
         if name == columns.time and name not in selection.categorical:
@@ -26,14 +27,17 @@ def find_terms(frame: pd.DataFrame, selection: Selection, positions: dict[str, i
         if values.nunique() < 2:
             constant.append(name)
         elif not pd.api.types.is_numeric_dtype(values):
-            terms.append({"column": name, "levels": sorted(values.unique(), key=positions.get if name == columns.time else None)})
+            in_time = [period for period in positions if period in set(values.unique())] if name == columns.time else []
+            terms.append({"column": name, "levels": in_time or sorted(values.unique())})
         elif name in _RESERVED:
             raise InputError(f"The predictor '{name}' has the name of a model parameter. Rename that column.")
         else:
             terms.append({"column": name, "mean": float(values.mean()), "sd": float(values.std())})
     if (size := len(term_names(terms))) > MAX_COLUMNS:
         widest = max(terms, key=lambda term: len(term.get("levels", ())))["column"]
-        raise InputError(f"The predictors make {size:,} coefficients and the limit is {MAX_COLUMNS}. '{widest}' makes most.")
+        raise InputError(
+            f"The predictors make {size:,} coefficients and the limit is {MAX_COLUMNS}. '{widest}' makes most."
+        )
     return terms, constant
 
 
@@ -56,15 +60,19 @@ def design_matrix(frame: pd.DataFrame, terms: list[Term]) -> Floats:
     blocks = [np.ones((len(frame), 1))]
     for term in terms:
         values = frame[term["column"]].to_numpy()[:, None]
-        blocks.append(values == np.array(term["levels"][1:], object) if "levels" in term else (values - term["mean"]) / term["sd"])
+        blocks.append(
+            values == np.array(term["levels"][1:], object) if "levels" in term else (values - term["mean"]) / term["sd"]
+        )
     return np.hstack(blocks).astype(float)
 
 
 def check_rank(x: Floats, names: tuple[str, ...]) -> None:
     """Refuse a design in which one column is a combination of others, and name them."""
     if len(x) < len(names):
-        raise InputError(f"The design is collinear: {len(x)} rows cannot fix {len(names)} coefficients. Drop predictors.")
-    triangle = np.linalg.qr(x / np.linalg.norm(x, axis=0), mode="r")
+        raise InputError(
+            f"The design is collinear: {len(x)} rows cannot fix {len(names)} coefficients. Drop predictors."
+        )
+    triangle = np.asarray(np.linalg.qr(x / np.linalg.norm(x, axis=0), mode="r"))
     if len(dependent := np.flatnonzero(np.abs(np.diag(triangle)) < 1e-7)):
         last = dependent[0]
         weights = np.linalg.solve(triangle[:last, :last], triangle[:last, last])

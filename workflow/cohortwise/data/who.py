@@ -31,6 +31,8 @@ def merge_who(files: Mapping[str, Path], selection: Selection) -> pd.DataFrame:
 
 
 def _read(path: Path, counts: list[str], optional: list[str]) -> pd.DataFrame:
-    frame = read_columns(path, labels=["iso3"], periods=["year"], counts=counts, either=optional, optional=optional).frame
+    frame = read_columns(
+        path, labels=["iso3"], periods=["year"], counts=counts, either=optional, optional=optional
+    ).frame
     check_unique(frame, _KEYS, path.name)
     return frame.drop(columns=[name for name in optional if frame[name].isna().all()])

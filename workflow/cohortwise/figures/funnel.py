@@ -9,8 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cohortwise.arrays import Floats, Ints
-from cohortwise.figures.ranks import percent_axis
-from cohortwise.figures.theme import BLUE, GREY, INK, RED, panels, plain_log_axis, shorten
+from cohortwise.figures.theme import BLUE, GREY, INK, RED, panels, percent_axis, plain_log_axis, shorten
 from cohortwise.ranking.funnel import estimate_precision, funnel_limits
 
 MOST_NAMED = 6

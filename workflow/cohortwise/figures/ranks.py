@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from cohortwise.arrays import Floats
-from cohortwise.figures.theme import BLUE, INK, ORANGE, SKY, panels, shorten
+from cohortwise.figures.theme import BLUE, INK, ORANGE, SKY, panels, percent_axis, shorten
 
 MOST_NAMES = 250
 
@@ -90,11 +90,6 @@ def shrinkage(table: pd.DataFrame, *, unit_label: str, rate_label: str, populati
     axes.set_xlabel(rate_label)
     figure.legend(loc="outside lower center", ncols=4, markerscale=5 / _point_size(len(table)))
     return figure
-
-
-def percent_axis(axis: Any) -> None:
-    """Label rates as percentages with the digits that they need: 85%, or 0.01%."""
-    axis.set_major_formatter(lambda value, _: f"{np.format_float_positional(100 * value, 10, trim='-')}%")
 
 
 def _unit_rows(units: Sequence[object], unit_label: str, limit: int = 32) -> tuple[Figure, Any]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
 
@@ -52,6 +53,31 @@ def plain_log_axis(axis: Any) -> None:
     axis.set_major_locator(mpl.ticker.LogLocator(subs=steps))
     axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 1000 else f"{value:g}")
     axis.set_minor_formatter(mpl.ticker.NullFormatter())
+
+
+def percent_axis(axis: Any) -> None:
+    """Label rates as percentages with the digits that they need: 85%, or 0.01%."""
+    axis.set_major_formatter(lambda value, _: f"{np.format_float_positional(100 * value, 10, trim='-')}%")
+
+
+def grid(count: int, columns: int, *, row_height: float = 2.2, **options: Any) -> tuple[Figure, list[Any]]:
+    """Exactly `count` panels, at most `columns` across."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure, axes = panels(rows, columns, height=0.6 + rows * row_height, **options)
+    for spare, above in zip(axes[count:], axes[count - columns :], strict=False):
+        spare.remove()
+        above.tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+def shared_legend(figure: Figure, axes: Any) -> None:
+    """One legend over all panels, from the labels of one."""
+    handles, labels = axes.get_legend_handles_labels()
+    if labels:
+        figure.legend(
+            handles, [shorten(label) for label in labels], loc="outside upper center", ncols=min(len(labels), 7)
+        )
 
 
 def shorten(name: object, limit: int = 32) -> str:

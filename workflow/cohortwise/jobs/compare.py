@@ -17,12 +17,17 @@ def run(job: Job) -> None:
         return {model: frame for model, frame in found.items() if len(frame)}
 
     pointwise = parts("loo")
-    rows = (locked.rows[["unit", "period"]].join(each[["elpd", "pareto_k", "refitted"]]).assign(model=m) for m, each in pointwise.items())
+    rows = (
+        locked.rows[["unit", "period"]].join(each[["elpd", "pareto_k", "refitted"]]).assign(model=m)
+        for m, each in pointwise.items()
+    )
     write_tables(
         job.folder,
         locked.fingerprint,
         comparison=compare_models(pointwise),
         loo_rows=stack(rows, ["model"]),
         ppc=stack((each.assign(model=model) for model, each in parts("ppc_statistics").items()), PPC_COLUMNS),
-        ppc_by_size=stack((calibration_by_size(each).assign(model=model) for model, each in parts("ppc_rows").items()), ["model"]),
+        ppc_by_size=stack(
+            (calibration_by_size(each).assign(model=model) for model, each in parts("ppc_rows").items()), ["model"]
+        ),
     )

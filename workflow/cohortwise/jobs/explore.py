@@ -23,7 +23,9 @@ def run(job: Job) -> None:
     for settings in job.settings["models"]:
         model, name = Model.of(ModelSettings(**settings), design), settings["name"]
         rng = generator(job.settings["seed"], "prior", name)
-        batches = (replicate_statistics(model, draw_prior(model, rng, _BATCH), rng, better, threshold) for _ in range(_BATCHES))
+        batches = (
+            replicate_statistics(model, draw_prior(model, rng, _BATCH), rng, better, threshold) for _ in range(_BATCHES)
+        )
         replicated = stack(batches, [])
         checks.append(compare_statistics(observed, replicated).assign(model=name))
         replicates.append(replicated.assign(model=name))

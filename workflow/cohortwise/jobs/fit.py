@@ -20,4 +20,7 @@ def run(job: Job) -> None:
     fit = fit_model(Model.of(settings, locked.design), Sampling(**job.settings["sampling"]), seed, cores=job.cores)
     save_fit(job.outputs[0], fit, locked.fingerprint, pointwise=not labels)
     if not fit.passed:
-        say(f"Warning: {settings.name} in {job.folder} failed every attempt, and will not be reported: {fit.diagnostics}")
+        say(
+            f"Warning: {settings.name} in {job.folder} failed every attempt, and will not be reported: "
+            f"{fit.diagnostics}"
+        )

@@ -11,7 +11,22 @@ from cohortwise.sampling.storage import load_fit
 from cohortwise.seeds import generator
 from cohortwise.tables import read_table, stack, write_tables
 
-_SCORES = ["fold", "origin", "model", "unit", "period", "events", "trials", "mean", "lower", "upper", "elpd", "crps", "covered", "p_value"]
+_SCORES = [
+    "fold",
+    "origin",
+    "model",
+    "unit",
+    "period",
+    "events",
+    "trials",
+    "mean",
+    "lower",
+    "upper",
+    "elpd",
+    "crps",
+    "covered",
+    "p_value",
+]
 
 
 def run(job: Job) -> None:
@@ -45,10 +60,15 @@ def _next_period(job: Job, locked: Locked) -> pd.DataFrame:
     column, step, last = None, 0.0, max(locked.periods, key=locked.periods.__getitem__)
     if term := next((term for term in locked.terms if term["column"] == time and "sd" in term), None):
         numbers = period_numbers(locked.periods)
-        column, step = design.columns.index(time), (numbers[last] - min(numbers.values())) / locked.periods[last] / term["sd"]
+        column, step = (
+            design.columns.index(time),
+            (numbers[last] - min(numbers.values())) / locked.periods[last] / term["sd"],
+        )
     rows, tables = next_period(design, column, step), []
     for name in job.settings["models"]:
         if (fit := load_fit(job.folder, name, locked)).passed:
             found = predict_rows(fit.model, fit.draws, rows, generator(job.settings["seed"], "next period", name))
-            tables.append(found[["mean", "lower", "upper"]].assign(model=name, unit=rows.units, origin=last, trials=rows.trials))
+            tables.append(
+                found[["mean", "lower", "upper"]].assign(model=name, unit=rows.units, origin=last, trials=rows.trials)
+            )
     return stack(tables, ["model", "unit", "origin", "trials", "mean", "lower", "upper"])

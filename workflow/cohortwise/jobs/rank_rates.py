@@ -12,5 +12,13 @@ def run(job: Job) -> None:
     files = zip(settings["draws"], job.inputs, strict=False)
     uniforms = {method: read_uniforms(path, method, locked.columns["unit"], rows["unit"]) for method, path in files}
     top = settings["top"] or default_top(len(locked.design.units))
-    table = rank_rates(rows, settings["methods"], better=settings["better"], top=top, alpha=settings["alpha"], seed=settings["seed"], uniforms=uniforms)
+    table = rank_rates(
+        rows,
+        settings["methods"],
+        better=settings["better"],
+        top=top,
+        alpha=settings["alpha"],
+        seed=settings["seed"],
+        uniforms=uniforms,
+    )
     write_tables(job.folder, locked.fingerprint, frequentist_ranks=table.assign(top=top))

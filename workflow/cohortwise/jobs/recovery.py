@@ -20,7 +20,9 @@ def run(job: Job) -> None:
     each = (pd.DataFrame(found, columns=REPLICATE_COLUMNS).assign(model=model) for model, found in records.items())
     tables = {f"{kind}_replicates": stack(each, ["model", *REPLICATE_COLUMNS])}
     if kind == "recovery":
-        tables[kind] = stack((summarise_recovery(found).assign(model=m) for m, found in records.items()), RECOVERY_COLUMNS)
+        tables[kind] = stack(
+            (summarise_recovery(found).assign(model=m) for m, found in records.items()), RECOVERY_COLUMNS
+        )
     else:
         summaries = {model: summarise_calibration(found) for model, found in records.items()}
         for place, name in enumerate((kind, "calibration_ecdf")):

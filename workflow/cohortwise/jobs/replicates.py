@@ -19,7 +19,10 @@ def run(job: Job) -> None:
         for record in finished(store, range(first, last + 1)):
             if time.monotonic() > told + _SECONDS_BETWEEN_NEWS:
                 told = time.monotonic()
-                say(f"{job.folder.name}: {store.series.kind} of {store.folder.parent.name}, replicate {record['replicate']} of {first}-{last}")
+                say(
+                    f"{job.folder.name}: {store.series.kind} of {store.folder.parent.name}, "
+                    f"replicate {record['replicate']} of {first}-{last}"
+                )
     write_text(job.outputs[0], "")
 
 

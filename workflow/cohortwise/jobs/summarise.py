@@ -35,7 +35,9 @@ def run(job: Job) -> None:
             if not model.form.conjugate:
                 populations.append(describe(population_rate(model, fit.draws))[INTERVAL].assign(model=name))
     if not parameters:
-        raise InputError(f"No model passed its convergence gate, so there is nothing to report. See {job.folder / 'logs'}.")
+        raise InputError(
+            f"No model passed its convergence gate, so there is nothing to report. See {job.folder / 'logs'}."
+        )
     by_unit = ["model", "unit", "group", *INTERVAL]
     write_tables(
         job.folder,

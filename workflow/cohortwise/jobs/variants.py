@@ -14,7 +14,9 @@ from cohortwise.seal import read_lock
 ACCOUNT_COLUMNS = ["model", "rows", "units", "passed", "note"]
 
 
-def passed_fits(folder: Path, models: Sequence[str], account: list[pd.DataFrame], role: str) -> Iterator[tuple[Locked, Fit]]:
+def passed_fits(
+    folder: Path, models: Sequence[str], account: list[pd.DataFrame], role: str
+) -> Iterator[tuple[Locked, Fit]]:
     """Adds a row to `account` for every model, passed or not, with the folder's name in the column `role`."""
     if reason := read_lock(folder).get("skipped"):
         account.append(pd.DataFrame({role: folder.name, "model": models, "passed": False, "note": reason}))
@@ -23,6 +25,8 @@ def passed_fits(folder: Path, models: Sequence[str], account: list[pd.DataFrame]
     for name in models:
         fit = load_fit(folder, name, locked)
         sizes = {role: folder.name, "rows": len(locked.design), "units": len(locked.design.units)}
-        account.append(diagnostics_row(fit).assign(**sizes, note="" if fit.passed else "The fit failed its convergence gate."))
+        account.append(
+            diagnostics_row(fit).assign(**sizes, note="" if fit.passed else "The fit failed its convergence gate.")
+        )
         if fit.passed:
             yield locked, fit

@@ -62,7 +62,9 @@ class Model:
         blocks.append(Block("beta", self.prior("coefficients"), design.columns[1:]))
         blocks += [Block(key, self.prior(key)) for key in form.priors[2:] if key != "phi_group"]
         if form.unit_precisions and self.settings.precision_by_group:
-            blocks.append(Block("phi_group", self.prior("phi_group"), tuple(f"phi_group[{g}]" for g in design.groups[1:])))
+            blocks.append(
+                Block("phi_group", self.prior("phi_group"), tuple(f"phi_group[{g}]" for g in design.groups[1:]))
+            )
         return [block for block in blocks if block.names != ()]
 
     @cached_property

@@ -30,7 +30,7 @@ class Prior:
 
     @property
     def terms(self) -> tuple[float, ...]:
-        """(m, p, l, r, e, s): the unconstrained x has log density -((x - m) p)^2 / 2 + l x - r exp(e x) - s log1p(exp x)."""
+        """The six coefficients that make `log_prior` this family's density, on the unconstrained scale."""
         a, b = self.a, self.b
         match self.family:
             case "normal" | "lognormal":

@@ -21,11 +21,15 @@ def redraw_units(model: Model, draws: Draws, rng: np.random.Generator) -> Draws:
     return _given_effects(model, draws, u, np.zeros(u.shape[1], bool), rng)
 
 
-def extend(model: Model, draws: Draws, design: Design, rng: np.random.Generator, which: Ints | slice = slice(None)) -> Draws:
+def extend(
+    model: Model, draws: Draws, design: Design, rng: np.random.Generator, which: Ints | slice = slice(None)
+) -> Draws:
     """`which` posterior draws, for other rows. Units and periods that the fit saw keep theirs; others are simulated."""
     places = np.array([model.design.unit_places.get(unit, -1) for unit in design.units])
     seen = places >= 0
-    draws = select({name: value[:, places] if name in UNIT_VARIABLES else value for name, value in draws.items()}, which)
+    draws = select(
+        {name: value[:, places] if name in UNIT_VARIABLES else value for name, value in draws.items()}, which
+    )
     shape = (count(draws), len(seen))
     if model.form.conjugate:
         return {"rate": np.where(seen, draws["rate"], model.prior("rate").draw(rng, shape))}

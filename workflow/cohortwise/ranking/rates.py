@@ -61,13 +61,26 @@ def rank_rates(
             extra = {"marginal_lower": marginal.lower, "marginal_upper": marginal.upper, "procedure": found.procedure}
         elif method == "umau":
             sets = umau_ranks(events, trials, draws(method, (size,)), alpha)
-            extra = dict(zip(("rate_lower", "rate_upper"), umau_limits(events, trials, draws(method, (size,)), alpha), strict=True))
+            extra = dict(
+                zip(
+                    ("rate_lower", "rate_upper"),
+                    umau_limits(events, trials, draws(method, (size,)), alpha),
+                    strict=True,
+                )
+            )
         else:
             sets, extra = umpu_ranks(events, trials, draws(method, (size, size)), alpha), {}
         sets = from_best(sets)
-        ranks = {"rank_lower": sets.lower, "rank_upper": sets.upper, "may_be_top": sets.may_be_top(top), "pairs_resolved": sets.pairs}
+        ranks = {
+            "rank_lower": sets.lower,
+            "rank_upper": sets.upper,
+            "may_be_top": sets.may_be_top(top),
+            "pairs_resolved": sets.pairs,
+        }
         observed = rows["rate"].rank(method="min", ascending=better == "lower").astype(int)
-        tables.append(rows[["unit", "period", "events", "trials", "rate"]].assign(method=method, rank=observed, **ranks, **extra))
+        tables.append(
+            rows[["unit", "period", "events", "trials", "rate"]].assign(method=method, rank=observed, **ranks, **extra)
+        )
     return stack(tables, [*RANK_COLUMNS, "period"])
 
 
@@ -82,5 +95,7 @@ def read_uniforms(path: Path, method: str, unit_column: str, units: pd.Series) -
     missing = np.isnan(draws) if method == "umau" else np.tril(np.isnan(draws), -1)
     if missing.any():
         names = " and ".join(units.iloc[np.argwhere(missing)[0]])
-        raise InputError(f"{path.name} has no draw for {names}. It needs one for every {'unit' if method == 'umau' else 'pair'}.")
+        raise InputError(
+            f"{path.name} has no draw for {names}. It needs one for every {'unit' if method == 'umau' else 'pair'}."
+        )
     return np.nan_to_num(draws)

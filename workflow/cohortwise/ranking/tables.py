@@ -14,7 +14,7 @@ MOST_PAIRED_UNITS = 500
 
 
 def ranked_draws(fit: Fit, better: str) -> dict[str, Floats]:
-    """Draws by units, lowest best. The first basis is the league table's: `adjusted` if there is anything to adjust for."""
+    """Draws by units, lowest best. The league table takes the first: `adjusted`, where the model adjusts."""
     sign, model = 1 if better == "lower" else -1, fit.model
     raw = {"raw": sign * unit_rates(model, fit.draws)}
     adjusts = model.form.unit_effects and len(model.design.columns) > 1

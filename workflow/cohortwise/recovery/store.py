@@ -36,7 +36,7 @@ class Store:
         return record
 
     def write(self, record: Record) -> Record:
-        record = {"format": REPLICATE_FORMAT, "fingerprint": self.fingerprint} | record
+        record = {"format": REPLICATE_FORMAT, "fingerprint": self.fingerprint, **record}
         write_text(self._path(record["replicate"]), json.dumps(record) + "\n")
         return record
 
@@ -58,7 +58,12 @@ def open_store(folder: Path, locked: Locked, settings: dict[str, Any]) -> Store 
         # Calibration holds on any design, and priors simulate hard tables: a sample of the units is enough.
         model, design = Model.of(ModelSettings(**settings["model"]), locked.design), locked.design
         chosen = generator(seed, "calibration units").permutation(len(design.units))[: settings["units"]]
-        series = Series(model.on(design.take(np.isin(design.unit, chosen))), seed, None, parameterisation=settings["parameterisation"])
+        series = Series(
+            model.on(design.take(np.isin(design.unit, chosen))),
+            seed,
+            None,
+            parameterisation=settings["parameterisation"],
+        )
         truth = None
     key = digest(locked.fingerprint, settings, truth)
     return Store(folder / "replicates" / settings["kind"] / name / key, series, locked.fingerprint)

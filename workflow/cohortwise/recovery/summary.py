@@ -12,7 +12,16 @@ from cohortwise.recovery.store import Record
 from cohortwise.seeds import generator
 
 RECOVERY_COLUMNS = ["model", "parameter", "truth", "replicates", "failed", "bias", "rmse", "coverage"]
-REPLICATE_COLUMNS = ["replicate", "passed", "max_rhat", "min_ess_bulk", "min_ess_tail", "divergences", "attempts", "cpu_seconds"]
+REPLICATE_COLUMNS = [
+    "replicate",
+    "passed",
+    "max_rhat",
+    "min_ess_bulk",
+    "min_ess_tail",
+    "divergences",
+    "attempts",
+    "cpu_seconds",
+]
 _POINTS = np.arange(1, 20) / 20
 
 
@@ -20,7 +29,10 @@ def summarise_recovery(records: Sequence[Record]) -> pd.DataFrame:
     """`replicates` counts all, and estimates come from those that passed. `coverage_worst` has the failed ones miss."""
     passed = [record for record in records if record["passed"]]
     total, size, names = len(records), len(passed), records[0]["parameters"]
-    mean, lower, upper = (pd.DataFrame([record[key] for record in passed], columns=names, dtype=float) for key in ("mean", "lower", "upper"))
+    mean, lower, upper = (
+        pd.DataFrame([record[key] for record in passed], columns=names, dtype=float)
+        for key in ("mean", "lower", "upper")
+    )
     truth = pd.Series(records[0]["truth"], names)
     error, covered = mean - truth, (lower <= truth) & (truth <= upper)
     rmse, failure = np.sqrt((error**2).mean()), 1 - size / total

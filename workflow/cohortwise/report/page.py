@@ -56,7 +56,15 @@ class Section:
         """A list whose items open in bold."""
         self._add("points", points=list(points))
 
-    def table(self, frame: pd.DataFrame, columns: Mapping[str, Column], caption: str, *, folded: bool = False, limit: int = 300) -> None:
+    def table(
+        self,
+        frame: pd.DataFrame,
+        columns: Mapping[str, Column],
+        caption: str,
+        *,
+        folded: bool = False,
+        limit: int = 300,
+    ) -> None:
         """A long table is folded away, and cut at `limit` rows. An empty one is left out."""
         if frame.empty:
             return
@@ -66,7 +74,9 @@ class Section:
             headings.append((heading, pd.api.types.is_numeric_dtype(shown[name]) and shown[name].dtype != bool))
             cells.append(["–" if pd.isna(value) else write(value) for value in shown[name].tolist()])
         rows = list(zip(*cells, strict=True))
-        self._add("table", headings=headings, rows=rows, caption=caption, total=len(frame), folded=folded or len(rows) > 24)
+        self._add(
+            "table", headings=headings, rows=rows, caption=caption, total=len(frame), folded=folded or len(rows) > 24
+        )
 
     def figure(self, name: str, figure: "Figure", caption: str, *, folded: bool = False) -> None:
         content = io.BytesIO()
@@ -96,21 +106,40 @@ def _write(value: Any) -> str:
 
 
 def write_report(
-    answer: Section, sections: Sequence[str], *, title: str, simulated: bool, credit: str | None, seed: int, sources: Mapping[str, Mapping[str, str]]
+    answer: Section,
+    sections: Sequence[str],
+    *,
+    title: str,
+    simulated: bool,
+    credit: str | None,
+    seed: int,
+    sources: Mapping[str, Mapping[str, str]],
 ) -> None:
     """report.html: the answer, then the saved sections of these names, then where it all came from."""
-    parts = [answer.html, *(Markup((answer.folder / "parts" / f"{name}.html").read_bytes().decode()) for name in sections)]
-    contents = [(name, part.partition("</h2>")[0].striptags()) for name, part in zip([answer.name, *sections], parts, strict=True)]
-    page = _templates().get_template("page.html.j2").render(
-        title=title,
-        simulated=simulated,
-        contents=contents,
-        parts=parts,
-        credit=credit,
-        seed=seed,
-        sources=sources.values(),
-        fingerprint=answer.fingerprint,
-        versions={"Python": platform.python_version()} | {name: _version(name) for name in _PACKAGES} | {"CmdStan": cmdstan_version()},
+    parts = [
+        answer.html,
+        *(Markup((answer.folder / "parts" / f"{name}.html").read_bytes().decode()) for name in sections),
+    ]
+    contents = [
+        (name, part.partition("</h2>")[0].striptags())
+        for name, part in zip([answer.name, *sections], parts, strict=True)
+    ]
+    page = (
+        _templates()
+        .get_template("page.html.j2")
+        .render(
+            title=title,
+            simulated=simulated,
+            contents=contents,
+            parts=parts,
+            credit=credit,
+            seed=seed,
+            sources=sources.values(),
+            fingerprint=answer.fingerprint,
+            versions={"Python": platform.python_version()}
+            | {name: _version(name) for name in _PACKAGES}
+            | {"CmdStan": cmdstan_version()},
+        )
     )
     write_text(answer.folder / "report.html", page)
 

@@ -45,19 +45,36 @@ class Results:
         given = {key: word for key, word in self.settings["words"].items() if word}
         unit = given.get("unit", names["unit"])
         events = given.get("events", names["events"])
-        usual = Words(unit, plural(unit), events, names["trials"], f"rate of {events}", names.get("group", "group"), names.get("time", "period"))
+        usual = Words(
+            unit,
+            plural(unit),
+            events,
+            names["trials"],
+            f"rate of {events}",
+            names.get("group", "group"),
+            names.get("time", "period"),
+        )
         return usual._replace(**given)
 
     @cached_property
     def unit_names(self) -> dict[str, str]:
         """Full names where the study has them, unless two units would share one."""
         names = self.locked.rows.groupby("unit")["label"].last()
-        return {unit: f"{name} ({unit})" if shared else name for (unit, name), shared in zip(names.items(), names.duplicated(keep=False), strict=True)}
+        return {
+            unit: f"{name} ({unit})" if shared else name
+            for (unit, name), shared in zip(names.items(), names.duplicated(keep=False), strict=True)
+        }
 
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
         """With models, parameters and units as a reader knows them."""
-        renames = {"model": model_label, "parameter": self.parameter_label, "unit": lambda unit: self.unit_names.get(unit, unit)}
-        return table.assign(**{column: table[column].map(rename) for column, rename in renames.items() if column in table})
+        renames = {
+            "model": model_label,
+            "parameter": self.parameter_label,
+            "unit": lambda unit: self.unit_names.get(unit, unit),
+        }
+        return table.assign(
+            **{column: table[column].map(rename) for column, rename in renames.items() if column in table}
+        )
 
     def parameter_label(self, name: str) -> str:
         words = self.words

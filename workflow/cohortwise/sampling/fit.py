@@ -12,7 +12,10 @@ from cohortwise.sampling.retry import sample_until_passed
 from cohortwise.seeds import derive_seed, generator
 
 # Newton's pilot knows nothing of unit precisions or paths. These short single chains place them.
-_SCOUTING = ((Tuning(warmup=50, adapt_delta=0.8, max_depth=5, init_radius=0.5), 50), (Tuning(warmup=30, adapt_delta=0.8, max_depth=5, init_radius=1), 150))
+_SCOUTING = (
+    (Tuning(warmup=50, adapt_delta=0.8, max_depth=5, init_radius=0.5), 50),
+    (Tuning(warmup=30, adapt_delta=0.8, max_depth=5, init_radius=1), 150),
+)
 
 
 def fit_model(model: Model, sampling: Sampling, seed: int, *, gate: Gate = RESULT_GATE, cores: int = 1) -> Fit:

@@ -32,7 +32,9 @@ class Geometry:
     def from_pilot(cls, model: Model, *, published: bool = False) -> "Geometry":
         pilot = find_pilot(model)
         extra = [_STARTS.get(name, 0.0) for name in model.parameters[len(pilot.theta) :]]
-        root = block_diag(np.linalg.cholesky(pilot.covariance), np.eye(len(extra)) * 2 / np.sqrt(len(model.design.units)))
+        root = block_diag(
+            np.linalg.cholesky(pilot.covariance), np.eye(len(extra)) * 2 / np.sqrt(len(model.design.units))
+        )
         zero = np.zeros(len(model.design.units))
         return cls(model, np.append(pilot.theta, extra), root, pilot.eta, pilot.log_phi, zero, zero, published)
 
@@ -43,7 +45,9 @@ class Geometry:
     @property
     def variables(self) -> tuple[str, ...]:
         form = self.model.form
-        return ("theta",) + ("u",) * form.unit_effects + ("log_phi_unit",) * form.unit_precisions + ("path",) * form.paths
+        return (
+            ("theta",) + ("u",) * form.unit_effects + ("log_phi_unit",) * form.unit_precisions + ("path",) * form.paths
+        )
 
     @property
     def tuning(self) -> Tuning:
@@ -60,7 +64,7 @@ class Geometry:
 
     def draws(self, chains: Chains) -> Draws:
         """The model's variables, with the chains end to end."""
-        flat = {name: value.reshape(-1, value.shape[-1]) for name, value in chains.variables.items()}
+        flat: Draws = {name: value.reshape(-1, value.shape[-1]) for name, value in chains.variables.items()}
         if "path" in flat:
             flat["path"] = flat["path"].reshape(len(flat["path"]), self.model.design.periods, -1).transpose(0, 2, 1)
         return self.model.unpack(flat.pop("theta")) | flat
@@ -85,7 +89,9 @@ class Geometry:
     def _with_precisions(self, draws: Draws, mean: Draws) -> "Geometry":
         """Take the hierarchy's share out of the mean and variance of each unit's sampled log precision."""
         slope, sigma2 = mean["lambda"][0], mean["sigma_u"][0] ** 2
-        prior_mean = np.log(mean["phi"][0]) + self.model.precision_contrasts @ mean.get("phi_group", np.empty((1, 0)))[0]
+        prior_mean = (
+            np.log(mean["phi"][0]) + self.model.precision_contrasts @ mean.get("phi_group", np.empty((1, 0)))[0]
+        )
         spread = sigma2
         if not self.model.form.paths:
             units = self._unit_data()
@@ -154,7 +160,7 @@ class Geometry:
     def _path_data(self) -> dict[str, Any]:
         design, rows = self.model.design, self._rows
 
-        def grid(values: Floats) -> Floats:
+        def grid(values: np.ndarray) -> np.ndarray:
             cells = np.zeros((len(design.units), design.periods), dtype=values.dtype)
             cells[design.unit, design.period] = values
             return cells

@@ -64,7 +64,7 @@ def find_pilot(model: Model) -> Pilot:
         damping = 2 / max(move, 2)
         step[columns:] = np.clip(step[columns:], -1, 1)
         theta, u = theta + damping * step, u + damping * u_step
-    return Pilot(theta, np.linalg.inv(precision), eta, log_phi)
+    return Pilot(theta, np.linalg.inv(precision).astype(float), eta, log_phi)
 
 
 def _start(model: Model, size: int) -> Floats:
@@ -96,7 +96,7 @@ def _newton_step(model: Model, theta: Floats, u: Floats, rows: RowView, terms: F
     precision[:columns] += x.T @ link
     if not form.unit_effects:
         _make_positive(precision, columns)
-        return np.linalg.solve(precision, gradient), np.zeros_like(u), precision
+        return np.linalg.solve(precision, gradient).astype(float), np.zeros_like(u), precision
 
     sigma2, weight, link = np.exp(2 * theta[-1]), design.by_unit(rows.weight), design.by_unit(link)
     variance, members = 1 / (weight + 1 / sigma2), model.members
@@ -118,7 +118,7 @@ def _newton_step(model: Model, theta: Floats, u: Floats, rows: RowView, terms: F
     gradient[-1] += ((u + u_step) @ (u + u_step) + spread.sum()) / sigma2 - free
     precision[-1, -1] += 2 * np.sum((weight * variance) ** 2) * free / len(u) + 1.2
     _make_positive(precision, columns)
-    step = np.linalg.solve(precision, gradient)
+    step = np.linalg.solve(precision, gradient).astype(float)
     step[columns:] = np.clip(step[columns:], -1, 1)
     return step, u_step - response @ step, precision
 

@@ -28,7 +28,9 @@ class Fit:
     def draws(self) -> Draws:
         """The posterior draws. A fit that failed its gate has none to give."""
         if not self.passed:
-            raise InputError(f"{self.model.form.label} did not converge in {len(self.attempts)} attempts: {self.diagnostics}")
+            raise InputError(
+                f"{self.model.form.label} did not converge in {len(self.attempts)} attempts: {self.diagnostics}"
+            )
         return self.sampled
 
     def by_chain(self, values: Floats) -> Floats:

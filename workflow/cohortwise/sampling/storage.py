@@ -37,10 +37,14 @@ def to_datatree(fit: Fit, *, pointwise: bool = True) -> xr.DataTree:
 
     def group(variables: dict[str, Floats], dimensions: dict[str, Any]) -> xr.Dataset:
         dataset = xr.Dataset({name: (("chain", "draw", *dimensions.get(name, ())), v) for name, v in variables.items()})
-        return dataset.assign_coords({d: np.array(labels[d], object) if d in labels else np.arange(n) for d, n in dataset.sizes.items()})  # type: ignore[index]
+        return dataset.assign_coords(
+            {d: np.array(labels[d], object) if d in labels else np.arange(n) for d, n in dataset.sizes.items()}
+        )
 
     draws = {name: fit.by_chain(values) for name, values in fit.sampled.items()}
-    statistics: dict[str, Any] = {name: v.astype(bool) if name == "diverging" else v for name, v in fit.statistics.items()}
+    statistics: dict[str, Any] = {
+        name: v.astype(bool) if name == "diverging" else v for name, v in fit.statistics.items()
+    }
     groups = {
         "posterior" if fit.passed else "rejected": group(draws, _DIMENSIONS),
         "sample_stats": group(statistics, {}),
@@ -48,8 +52,8 @@ def to_datatree(fit: Fit, *, pointwise: bool = True) -> xr.DataTree:
         "constant_data": xr.Dataset({"trials": ("row", design.trials)}),
     }
     if pointwise and fit.passed and count(fit.draws) * len(design) <= _MOST_POINTWISE_VALUES:
-        values = np.hstack([part.log_likelihood(some).astype(np.float32) for part, some in model.by_rows(fit.draws)])
-        groups["log_likelihood"] = group({"events": fit.by_chain(values)}, {"events": ("row",)})
+        values = np.hstack([part.log_likelihood(some) for part, some in model.by_rows(fit.draws)])
+        groups["log_likelihood"] = group({"events": fit.by_chain(values)}, {"events": ("row",)}).astype("float32")
     return xr.DataTree.from_dict(groups)
 
 

@@ -69,7 +69,9 @@ def _install(prefix: Path) -> None:
     from rattler import VirtualPackage, install, solve
 
     async def solve_and_install() -> None:
-        records = await solve(["conda-forge"], [f"cmdstan =={CMDSTAN_VERSION}"], virtual_packages=VirtualPackage.detect())
+        records = await solve(
+            ["conda-forge"], [f"cmdstan =={CMDSTAN_VERSION}"], virtual_packages=VirtualPackage.detect()
+        )
         await install(records, target_prefix=prefix, show_progress=False)
 
     complete = prefix / "complete"

@@ -28,7 +28,9 @@ RUNNER = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {shlex.quote(sys.execut
 def job_spec(module: str, folder: str | Path, *, program: str | None = None, **settings: Any) -> str:
     """A job's one parameter: its module, its settings, and digests of its code. Any change reruns the job."""
     code = [python_digest(module), *([stan_digest(program)] if program else [])]
-    return json.dumps({"module": module, "folder": str(folder), "code": code, "settings": settings}, default=to_jsonable_python)
+    return json.dumps(
+        {"module": module, "folder": str(folder), "code": code, "settings": settings}, default=to_jsonable_python
+    )
 
 
 class Plan:
@@ -70,7 +72,13 @@ class Plan:
         return [name for name, study in self.rates.items() if has(study)]
 
     def download_job(self, file: str) -> str:
-        return json.dumps({"module": "jobs.download", "folder": str(DOWNLOADS), "settings": {"source": self.downloads[file].model_dump()}})
+        return json.dumps(
+            {
+                "module": "jobs.download",
+                "folder": str(DOWNLOADS),
+                "settings": {"source": self.downloads[file].model_dump()},
+            }
+        )
 
     def simulate_job(self, generator: str) -> str:
         return job_spec("jobs.simulate", SIMULATED / generator, generator=generator, digest=python_digest(generator))

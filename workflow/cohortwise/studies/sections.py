@@ -8,15 +8,47 @@ from cohortwise.studies.sources import file_digest
 
 _VERDICT = ("diagnostics", "comparison", "ppc", "forecast_overall")
 _TABLES = {
-    "ranks": (*_VERDICT, "ranks", "frequentist_ranks", "bayesian_ranks", "rank_distributions", "unit_rates", "unit_effects"),
+    "ranks": (
+        *_VERDICT,
+        "ranks",
+        "frequentist_ranks",
+        "bayesian_ranks",
+        "rank_distributions",
+        "unit_rates",
+        "unit_effects",
+        "population_rate",
+    ),
     "fits": (*_VERDICT, "posterior", "priors", "population_rate"),
     "checks": (*_VERDICT, "ppc_by_size", "loo_rows"),
-    "forecasts": (*_VERDICT, "forecast", "forecast_rolling", "new_units", "surprises", "next_period", "fold_fits", "held_out_rows"),
+    "forecasts": (
+        *_VERDICT,
+        "forecast",
+        "forecast_rolling",
+        "new_units",
+        "surprises",
+        "next_period",
+        "fold_fits",
+        "held_out_rows",
+    ),
     "sensitivity": ("posterior", "prior_sensitivity", "maximum_likelihood", "sensitivity", "sensitivity_fits"),
     "recovery": ("recovery", "recovery_replicates", "calibration", "calibration_ecdf", "calibration_replicates"),
     "data": ("attrition", "removed_units", "flags", "correlations", "vif", "coverage", "prior_predictive"),
     "published": ("attrition", "posterior", "comparison", "ppc"),
-    "answer": (*_VERDICT, "posterior", "frequentist_ranks", "bayesian_ranks", "unit_effects", "sensitivity", "recovery", "calibration"),
+    "answer": (
+        *_VERDICT,
+        "posterior",
+        "frequentist_ranks",
+        "bayesian_ranks",
+        "unit_effects",
+        "sensitivity",
+        "recovery",
+        "calibration",
+    ),
+}
+_KEYS = {
+    "ranks": ("ranking.alpha", "ranking.funnel_levels"),
+    "recovery": ("recovery.effects",),
+    "answer": ("ranking.alpha", "name", "title", "credit"),
 }
 # The tables that only some studies have, by how their names start.
 _ONLY_WITH = {
@@ -57,12 +89,15 @@ def section_inputs(plan: Plan, study: str, section: str) -> list[str]:
 
 def section_job(plan: Plan, study: str, section: str) -> str:
     keys = plan.rates[study]
-    settings: dict[str, Any] = {"section": section, "tables": _tables(plan, study, section), "simulated": keys.simulated}
+    settings: dict[str, Any] = {
+        "section": section,
+        "tables": _tables(plan, study, section),
+        "simulated": keys.simulated,
+    }
     if section == "published" and keys.published:
         file_digest(keys.published, study)
         settings["published"] = keys.published.read_text(encoding="utf-8")
     if section == "answer":
-        settings |= {"sections": section_names(plan, study), "name": study, "title": keys.title, "credit": keys.credit}
-    settings |= {"ranks": {"alpha": keys.ranking.alpha, "funnel_levels": keys.ranking.funnel_levels}, "answer": {"alpha": keys.ranking.alpha}, "recovery": {"effects": keys.recovery.effects}}.get(section, {})
-    told = ("seed", "better", "words", "labels", "centre_groups")
+        settings["sections"] = section_names(plan, study)
+    told = ("seed", "better", "words", "labels", "centre_groups", *_KEYS.get(section, ()))
     return plan.job("jobs.section", study, *told, digest=python_digest(f"report.sections.{section}"), **settings)

@@ -49,7 +49,9 @@ def _locate(source: Source, data_dir: Path | None) -> Located:
         return Located(SIMULATED / source.generator / source.file, None)
     wanted = re.compile(source.pattern or re.escape(source.file), re.IGNORECASE)
     # WHO's exports carry their date in their name, so the last is the newest.
-    found = sorted((path for path in _files(data_dir) if wanted.fullmatch(path.name)), key=lambda p: (p.stem.lower(), p))
+    found = sorted(
+        (path for path in _files(data_dir) if wanted.fullmatch(path.name)), key=lambda p: (p.stem.lower(), p)
+    )
     download = DOWNLOADS / source.file
     if not found:
         if download.exists():

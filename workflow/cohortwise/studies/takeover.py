@@ -38,7 +38,9 @@ def start_run(plan: Plan, *, cluster: bool, cores: int) -> None:
         for table in (RESULTS / name / "locked.csv", *(RESULTS / name).glob("*/*/locked.csv")):
             if table.exists() and table.with_name("lock.json").exists():
                 read_lock(table.parent)
-        wanted = [each for kind in KINDS for each in wanted_series(plan.rates[name], kind)] if name in plan.rates else []
+        wanted = (
+            [each for kind in KINDS for each in wanted_series(plan.rates[name], kind)] if name in plan.rates else []
+        )
         write_json(RESULTS / name / "plan.json", {"format": PLAN_FORMAT, "cores": cores, "wanted": wanted})
 
 
@@ -50,7 +52,9 @@ def _cancel_leftover_jobs() -> None:
     deadline = time.monotonic() + 300
     while jobs := _leftover_jobs():
         if time.monotonic() > deadline:
-            raise InputError(f"SLURM jobs {', '.join(jobs)} of an earlier run are still there. Run again once they end.")
+            raise InputError(
+                f"SLURM jobs {', '.join(jobs)} of an earlier run are still there. Run again once they end."
+            )
         time.sleep(1)
 
 
@@ -62,4 +66,6 @@ def _leftover_jobs() -> list[str]:
     if listing.returncode:
         raise InputError(f"An earlier run may have left SLURM jobs, and squeue cannot tell: {listing.stderr.strip()}")
     jobs = (line.split("\t") for line in listing.stdout.splitlines() if line.count("\t") == 2)
-    return [job for job, comment, folder in jobs if comment.startswith("rule_") and Path(folder).resolve() == Path.cwd()]
+    return [
+        job for job, comment, folder in jobs if comment.startswith("rule_") and Path(folder).resolve() == Path.cwd()
+    ]
