@@ -1,0 +1,1 @@
+"""What the prevalence rules run: read files, call the statistics, write files."""
