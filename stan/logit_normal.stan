@@ -15,7 +15,7 @@ parameters {
 transformed parameters {
   vector[K] theta = centre + root * raw;  // beta, log sigma_u
   vector[C] u = unit_effects_jacobian(z, unit_weight + rep_vector(exp(-2 * theta[P + 1]), C),
-                                unit_weight .* (unit_target - unit_x * theta[1:P]), members, group);
+                                      unit_weight .* (unit_target - unit_x * theta[1:P]), members, group);
 }
 model {
   target += log_prior(theta, prior);

@@ -19,7 +19,7 @@ parameters {
 transformed parameters {
   vector[K] theta = centre + root * raw;  // beta, log phi, log sigma_u
   vector[C] u = unit_effects_jacobian(z, unit_weight + rep_vector(exp(-2 * theta[P + 2]), C),
-                                unit_weight .* (unit_target - unit_x * theta[1:P]), members, group);
+                                      unit_weight .* (unit_target - unit_x * theta[1:P]), members, group);
 }
 model {
   target += log_prior(theta, prior);

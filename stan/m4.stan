@@ -33,14 +33,17 @@ transformed parameters {
     vector[C] residual = unit_target - unit_x * theta[1:P];
     vector[C] spread = inv(unit_weight + rep_vector(sigma_precision, C));
     vector[C] by_group = G * tail(theta, K - P - 4);
-    vector[C] offsets = precision_offsets_jacobian(z_phi, by_group + lambda * (spread .* unit_weight .* residual),
-                                             tau2 + square(lambda) * spread, phi_weight, phi_pull, theta[P + 1]);
+    vector[C] offsets = precision_offsets_jacobian(phi_stretch .* z_phi,
+                                                   by_group + lambda * (spread .* unit_weight .* residual),
+                                                   tau2 + square(lambda) * spread, phi_weight, phi_pull, theta[P + 1]);
     log_phi_unit = theta[P + 1] + offsets;
     vector[C] moved = log_phi_unit - pilot_log_phi;
-    vector[C] weight = unit_weight .* exp(weight_slope .* moved);
+    // Both level off as the precision grows, since the rows then become binomial.
+    vector[C] weight = unit_weight ./ ((1 - weight_slope) + weight_slope .* exp(-moved));
+    vector[C] drift = 2 * target_slope .* (log2() - log1p_exp(-moved));
     u = unit_effects_jacobian(z, weight + (sigma_precision + square(lambda) / tau2),
-                        weight .* (residual + target_slope .* moved) + lambda / tau2 * (offsets - by_group),
-                        members, group);
+                              weight .* (residual + drift) + lambda / tau2 * (offsets - by_group),
+                              members, group);
   }
 }
 model {

@@ -46,8 +46,9 @@ transformed parameters {
     real rho = inv_logit(theta[P + 5]);
     vector[N] fixed = X * theta[1:P];
     vector[C] by_group = G * tail(theta, K - P - 7);
-    vector[C] offsets = precision_offsets_jacobian(z_phi, by_group, rep_vector(tau2 + square(lambda) / sigma_precision, C),
-                                             phi_weight, phi_pull, theta[P + 1]);
+    vector[C] offsets = precision_offsets_jacobian(phi_stretch .* z_phi, by_group,
+                                                   rep_vector(tau2 + square(lambda) / sigma_precision, C),
+                                                   phi_weight, phi_pull, theta[P + 1]);
     log_phi_unit = theta[P + 1] + offsets;
 
     // The precision of each step.
@@ -57,7 +58,8 @@ transformed parameters {
 
     // Were the pilot's view exact, a unit's path would be normal with a tridiagonal precision. Factor it from the
     // last period back. `signal` and `level` carry the rows' pull and the unit effect's share in it.
-    matrix[C, T] weight = cell_weight .* exp(cell_slope .* rep_matrix(log_phi_unit - pilot_log_phi, T));
+    matrix[C, T] weight = cell_weight
+                          ./ ((1 - cell_slope) + cell_slope .* rep_matrix(exp(pilot_log_phi - log_phi_unit), T));
     matrix[C, T] pull = weight .* (cell_target - to_matrix(fixed[cell_row], C, T));
     matrix[C, T] variances;
     matrix[C, T] signal;
@@ -81,7 +83,7 @@ transformed parameters {
     }
     matrix[C, T] share = level .* variances;
     u = unit_effects_jacobian(z, (weight - share .* level) * ones + (sigma_precision + square(lambda) / tau2),
-                        (pull - share .* signal) * ones + lambda / tau2 * (offsets - by_group), members, group);
+                              (pull - share .* signal) * ones + lambda / tau2 * (offsets - by_group), members, group);
 
     matrix[C, T] fresh = variances .* signal - diag_pre_multiply(u, share) + sqrt(variances) .* z_path;
     matrix[C, T] kept = q .* variances;

@@ -31,7 +31,7 @@ real unit_prior(vector u, real log_sigma, int constraints) {
  * normal approximation to what the unit's own rows say of its log precision.
  */
 vector precision_offsets_jacobian(vector z, vector prior_mean, vector prior_variance, data vector weight,
-                            data vector pull, real log_phi) {
+                                  data vector pull, real log_phi) {
   vector[rows(z)] variances = inv(weight + inv(prior_variance));
   jacobian += 0.5 * sum(log(variances));
   return variances .* (pull - weight .* rep_vector(log_phi, rows(z)) + prior_mean ./ prior_variance)

@@ -1,4 +1,4 @@
-"""Needs the fits. Makes the posterior predictive checks and the comparison of models."""
+# Needs the fits. Makes the posterior predictive checks and the comparison of models.
 
 
 rule predictive_checks:
@@ -7,7 +7,10 @@ rule predictive_checks:
         locked(),
         "results/{study}/fits/{model}.nc",
     output:
-        [f"results/{{study}}/parts/{{model}}/ppc_{part}.csv" for part in ("statistics", "replicates", "rows", "densities")],
+        [
+            f"results/{{study}}/parts/{{model}}/ppc_{part}.csv"
+            for part in ("statistics", "replicates", "rows", "densities")
+        ],
     log:
         "results/{study}/logs/ppc_{model}.log",
     benchmark:
@@ -18,7 +21,9 @@ rule predictive_checks:
         mem_mb=doubling(4000),
         runtime=doubling(20),
     params:
-        job=lambda wildcards: PLAN.job("jobs.ppc", wildcards.study, "seed", "better", "checks.tail_rate", model=wildcards.model),
+        job=lambda wildcards: PLAN.job(
+            "jobs.ppc", wildcards.study, "seed", "better", "checks.tail_rate", model=wildcards.model
+        ),
     shell:
         JOB
 
@@ -35,9 +40,9 @@ rule leave_one_out:
         "results/{study}/logs/loo_{model}.log",
     benchmark:
         "results/{study}/logs/loo_{model}.tsv"
+    priority: 1
     conda:
         ENVIRONMENT
-    priority: 1
     resources:
         mem_mb=doubling(4000),
         runtime=doubling(60),
@@ -52,7 +57,9 @@ rule compare_models:
     input:
         locked(),
         lambda wildcards: expand(
-            "results/{{study}}/parts/{model}/{part}.csv", model=models_of(wildcards), part=["loo", "ppc_statistics", "ppc_rows"]
+            "results/{{study}}/parts/{model}/{part}.csv",
+            model=models_of(wildcards),
+            part=["loo", "ppc_statistics", "ppc_rows"],
         ),
     output:
         tables("comparison", "loo_rows", "ppc", "ppc_by_size"),

@@ -1,4 +1,4 @@
-"""What every rule file uses: the plan of the run, the command that runs a job, and a few helpers."""
+# What every rule file uses: the plan of the run, the command that runs a job, and a few helpers.
 
 import re
 

@@ -1,4 +1,4 @@
-"""Needs a locked table. Makes a fit for each model, and the tables of their posteriors."""
+# Needs a locked table. Makes a fit for each model, and the tables of their posteriors.
 
 
 rule fit_model:
@@ -12,9 +12,9 @@ rule fit_model:
         "results/{variant}/logs/fit_{model}.log",
     benchmark:
         "results/{variant}/logs/fit_{model}.tsv"
+    priority: 2
     conda:
         ENVIRONMENT
-    priority: 2
     threads: lambda wildcards: PLAN.fit_threads(wildcards.variant, workflow.resource_settings.cores)
     resources:
         mem_mb=doubling(4000),

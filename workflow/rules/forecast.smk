@@ -1,4 +1,4 @@
-"""Needs the fits of the study and of its folds. Makes the out-of-sample scores and next period's intervals."""
+# Needs the fits of the study and of its folds. Makes the out-of-sample scores and next period's intervals.
 
 
 rule score_fold:
@@ -20,7 +20,10 @@ rule score_fold:
         runtime=doubling(20),
     params:
         job=lambda wildcards: job_spec(
-            "jobs.score", f"results/{wildcards.study}/folds/{wildcards.fold}", seed=PLAN.rates[wildcards.study].seed, models=models_of(wildcards)
+            "jobs.score",
+            f"results/{wildcards.study}/folds/{wildcards.fold}",
+            seed=PLAN.rates[wildcards.study].seed,
+            models=models_of(wildcards),
         ),
     shell:
         JOB
@@ -31,7 +34,9 @@ rule summarise_forecasts:
     input:
         locked(),
         fits(lambda form: form.ranks_units),
-        lambda wildcards: expand("results/{{study}}/folds/{fold}/{file}.csv", fold=PLAN.folds[wildcards.study], file=["scores", "account"]),
+        lambda wildcards: expand(
+            "results/{{study}}/folds/{fold}/{file}.csv", fold=PLAN.folds[wildcards.study], file=["scores", "account"]
+        ),
     output:
         tables("forecast", "forecast_rolling", "forecast_overall", "new_units"),
         tables("held_out_rows", "surprises", "fold_fits", "next_period"),
@@ -46,7 +51,11 @@ rule summarise_forecasts:
         runtime=doubling(20),
     params:
         job=lambda wildcards: PLAN.job(
-            "jobs.forecast", wildcards.study, "seed", folds=list(PLAN.folds[wildcards.study]), models=models_of(wildcards, lambda form: form.ranks_units)
+            "jobs.forecast",
+            wildcards.study,
+            "seed",
+            folds=list(PLAN.folds[wildcards.study]),
+            models=models_of(wildcards, lambda form: form.ranks_units),
         ),
     shell:
         JOB

@@ -1,4 +1,4 @@
-"""Needs the source files. Makes the locked table, which is all that later stages read, and describes it."""
+# Needs the source files. Makes the locked table, which is all that later stages read, and describes it.
 
 
 rule lock_table:
@@ -12,9 +12,9 @@ rule lock_table:
         "results/{study}/logs/lock.log",
     benchmark:
         "results/{study}/logs/lock.tsv"
+    priority: 3
     conda:
         ENVIRONMENT
-    priority: 3
     resources:
         mem_mb=doubling(2000),
         runtime=doubling(20),
@@ -37,9 +37,9 @@ rule lock_variant:
         "results/{study}/{part}/logs/lock.tsv"
     wildcard_constraints:
         part=f"(?:arms|folds)/{NAME_PATTERN}",
+    priority: 3
     conda:
         ENVIRONMENT
-    priority: 3
     resources:
         mem_mb=doubling(2000),
         runtime=doubling(20),
@@ -67,7 +67,11 @@ rule explore_table:
         runtime=doubling(20),
     params:
         job=lambda wildcards: PLAN.job(
-            "jobs.explore", wildcards.study, "seed", "better", "checks.tail_rate",
+            "jobs.explore",
+            wildcards.study,
+            "seed",
+            "better",
+            "checks.tail_rate",
             models=[PLAN.rates[wildcards.study].model_settings(model) for model in models_of(wildcards)],
         ),
     shell:

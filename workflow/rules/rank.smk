@@ -1,10 +1,10 @@
-"""Needs the locked table and the fits. Makes the league tables."""
+# Needs the locked table and the fits. Makes the league tables.
 
 
 rule rank_rates:
     """Confidence sets for the ranks of one period's rates."""
     input:
-        lambda wildcards: [ancient(str(path)) for path, _ in PLAN.draw_files[wildcards.study].values()],
+        lambda wildcards: [ancient(str(path)) for path in PLAN.rates[wildcards.study].ranking.draw_files.values()],
         locked(),
     output:
         tables("frequentist_ranks"),
@@ -19,8 +19,15 @@ rule rank_rates:
         runtime=doubling(20),
     params:
         job=lambda wildcards: PLAN.job(
-            "jobs.rank_rates", wildcards.study, "seed", "better", "ranking.methods", "ranking.period", "ranking.alpha", "ranking.top",
-            draws={method: digest for method, (_, digest) in PLAN.draw_files[wildcards.study].items()},
+            "jobs.rank_rates",
+            wildcards.study,
+            "seed",
+            "better",
+            "ranking.methods",
+            "ranking.period",
+            "ranking.alpha",
+            "ranking.top",
+            draws=PLAN.draw_digests[wildcards.study],
         ),
     shell:
         JOB
@@ -45,7 +52,11 @@ rule rank_models:
         runtime=doubling(20),
     params:
         job=lambda wildcards: PLAN.job(
-            "jobs.rank_models", wildcards.study, "better", "ranking.alpha", "ranking.top",
+            "jobs.rank_models",
+            wildcards.study,
+            "better",
+            "ranking.alpha",
+            "ranking.top",
             models=models_of(wildcards, lambda form: form.ranks_units),
         ),
     shell:

@@ -1,12 +1,8 @@
-"""Needs the fits. Makes the recovery and calibration studies.
-
-Snakemake deletes the outputs of a job that it reruns, so a batch declares only a marker, and stores each replicate
-under results/STUDY/replicates as it finishes.
-"""
+# Needs the fits. Makes the recovery and calibration studies.
 
 
 rule run_replicates:
-    """Simulate and refit, skipping the replicates that are stored."""
+    """Snakemake deletes the outputs of a job that it reruns, so this declares a marker and stores replicates elsewhere."""
     input:
         locked(),
         lambda wildcards: ["results/{study}/fits/{model}.nc"] if wildcards.kind == "recovery" else [],
@@ -27,7 +23,9 @@ rule run_replicates:
         runtime=doubling(60),
     params:
         job=lambda wildcards: PLAN.job(
-            "jobs.replicates", wildcards.study, span=wildcards.span,
+            "jobs.replicates",
+            wildcards.study,
+            span=wildcards.span,
             series=series(PLAN.rates[wildcards.study], wildcards.kind, wildcards.model),
         ),
     shell:
@@ -51,7 +49,12 @@ rule summarise_recovery:
         mem_mb=doubling(4000),
         runtime=doubling(20),
     params:
-        job=lambda wildcards: PLAN.job("jobs.recovery", wildcards.study, kind="recovery", wanted=wanted_series(PLAN.rates[wildcards.study], "recovery")),
+        job=lambda wildcards: PLAN.job(
+            "jobs.recovery",
+            wildcards.study,
+            kind="recovery",
+            wanted=wanted_series(PLAN.rates[wildcards.study], "recovery"),
+        ),
     shell:
         JOB
 
@@ -73,6 +76,11 @@ rule summarise_calibration:
         mem_mb=doubling(4000),
         runtime=doubling(20),
     params:
-        job=lambda wildcards: PLAN.job("jobs.recovery", wildcards.study, kind="calibration", wanted=wanted_series(PLAN.rates[wildcards.study], "calibration")),
+        job=lambda wildcards: PLAN.job(
+            "jobs.recovery",
+            wildcards.study,
+            kind="calibration",
+            wanted=wanted_series(PLAN.rates[wildcards.study], "calibration"),
+        ),
     shell:
         JOB

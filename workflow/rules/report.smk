@@ -1,4 +1,4 @@
-"""Needs the tables. Makes the figures and report.html."""
+# Needs the tables. Makes the figures and report.html.
 
 
 rule write_section:
@@ -8,7 +8,11 @@ rule write_section:
     output:
         "results/{study}/parts/{section}.html",
         report(
-            directory("results/{study}/figures/{section}"), patterns=["{figure}.png"], category="{study}", subcategory="{section}", labels={"figure": "{figure}"}
+            directory("results/{study}/figures/{section}"),
+            patterns=["{figure}.png"],
+            category="{study}",
+            subcategory="{section}",
+            labels={"figure": "{figure}"},
         ),
     log:
         "results/{study}/logs/section_{section}.log",

@@ -1,4 +1,4 @@
-"""Needs the fits of the study and of its arms. Makes the tables of how far its conclusions move."""
+# Needs the fits of the study and of its arms. Makes the tables of how far its conclusions move.
 
 
 rule check_robustness:
@@ -18,7 +18,9 @@ rule check_robustness:
         mem_mb=doubling(4000),
         runtime=doubling(20),
     params:
-        job=lambda wildcards: PLAN.job("jobs.robustness", wildcards.study, models=models_of(wildcards, lambda form: not form.conjugate)),
+        job=lambda wildcards: PLAN.job(
+            "jobs.robustness", wildcards.study, models=models_of(wildcards, lambda form: not form.conjugate)
+        ),
     shell:
         JOB
 
@@ -28,7 +30,11 @@ rule compare_arms:
     input:
         locked(),
         tables("posterior"),
-        lambda wildcards: expand("results/{{study}}/arms/{arm}/fits/{model}.nc", arm=PLAN.arms[wildcards.study], model=PLAN.rates[wildcards.study].arm_models),
+        lambda wildcards: expand(
+            "results/{{study}}/arms/{arm}/fits/{model}.nc",
+            arm=PLAN.arms[wildcards.study],
+            model=PLAN.rates[wildcards.study].arm_models,
+        ),
     output:
         tables("sensitivity", "sensitivity_fits"),
     log:
@@ -42,7 +48,10 @@ rule compare_arms:
         runtime=doubling(20),
     params:
         job=lambda wildcards: PLAN.job(
-            "jobs.sensitivity", wildcards.study, arms=list(PLAN.arms[wildcards.study]), models=PLAN.rates[wildcards.study].arm_models
+            "jobs.sensitivity",
+            wildcards.study,
+            arms=list(PLAN.arms[wildcards.study]),
+            models=PLAN.rates[wildcards.study].arm_models,
         ),
     shell:
         JOB

@@ -1,4 +1,4 @@
-"""Makes the source files that data_dir does not hold, and the Stan executables. Compute nodes may have no network."""
+# Makes the source files that data_dir does not hold, and the Stan executables. Compute nodes may have no network.
 
 
 rule download_source:
@@ -42,8 +42,8 @@ rule compile_program:
         temp("results/.programs/{key}/{program}"),
     log:
         "results/.logs/compile_{program}_{key}.log",
-    localrule: True
     priority: 3
+    localrule: True
     conda:
         ENVIRONMENT
     resources:

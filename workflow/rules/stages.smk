@@ -1,4 +1,4 @@
-"""Targets that stop after a stage, as in `snakemake --cores 2 fit`."""
+# Targets that stop after a stage, as in `snakemake --cores 2 fit`.
 
 
 rule lock:

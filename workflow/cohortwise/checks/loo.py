@@ -11,8 +11,9 @@ from scipy.special import logsumexp
 from cohortwise.arrays import Floats
 from cohortwise.checks.comparison import HIGH_K
 from cohortwise.checks.forecast import predict_rows
+from cohortwise.checks.quadrature import integrated_log_mass
 from cohortwise.likelihood import log_mass
-from cohortwise.models.model import Model, posterior_mean
+from cohortwise.models.model import Model, posterior_mean, thin
 from cohortwise.models.settings import Sampling
 from cohortwise.sampling.fit import fit_model
 from cohortwise.sampling.gate import REPLICATE_GATE
@@ -21,6 +22,7 @@ from cohortwise.seeds import derive_seed, generator
 
 # Refits are few when they number at most `max_refits`, and together cover at most this many rows.
 _MOST_REFITTED_ROWS = 150_000
+_INTEGRATED_DRAWS = 2000
 
 
 def pointwise(fit: Fit, seed: int, max_refits: int, cores: int = 1) -> pd.DataFrame:
@@ -32,6 +34,8 @@ def pointwise(fit: Fit, seed: int, max_refits: int, cores: int = 1) -> pd.DataFr
     rows = rows.assign(
         at_mean=model.log_likelihood(posterior_mean(fit.draws))[0], elpd=rows["elpd_psis"], refitted=False
     )
+    if model.form.unit_effects and not model.form.overdispersed and not model.settings.centre_groups:
+        _integrate_lone_rows(fit, rows)
     high = np.flatnonzero(~(rows["pareto_k"] <= HIGH_K))
     if model.form.conjugate:
         rows["elpd"], rows["refitted"] = _conjugate(model), True
@@ -54,6 +58,18 @@ def refit(fit: Fit, row: int, seed: int, cores: int = 1) -> float | None:
     return float(
         predict_rows(model, without.draws, design.take(left_out), generator(seed, "loo", fit.name, row))["elpd"].iloc[0]
     )
+
+
+def _integrate_lone_rows(fit: Fit, rows: pd.DataFrame) -> None:
+    """A unit's only row decides its effect, so smoothing fails on it. It works once the effect is integrated out."""
+    design, draws = fit.model.design, thin(fit.draws, _INTEGRATED_DRAWS)
+    lone = np.flatnonzero(design.unit_rows[design.unit] == 1)
+    for start in range(0, len(lone), 100):
+        some = lone[start : start + 100]
+        eta = fit.model.fixed_effects(draws, design.x[some])
+        values = integrated_log_mass(design.events[some], design.trials[some], eta, draws["sigma_u"][:, None])
+        smoothed = _smooth(values[None])
+        rows.loc[some, ["elpd_psis", "elpd", "pareto_k"]] = smoothed[["elpd_psis", "elpd_psis", "pareto_k"]].to_numpy()
 
 
 def _conjugate(model: Model) -> Floats:

@@ -9,6 +9,8 @@ from cohortwise.data.terms import check_rank, find_terms
 from cohortwise.errors import InputError
 from cohortwise.intake.periods import period_positions
 
+MAX_UNITS = 25_000
+
 
 def lock_rows(
     frame: pd.DataFrame, selection: Selection, holdout: FutureHoldout | UnitHoldout | None = None
@@ -22,6 +24,11 @@ def lock_rows(
     if (units := frame[columns.unit].nunique()) < 2:
         raise InputError(
             f"Comparing needs at least two units, and the column '{columns.unit}' has {units} after the filters."
+        )
+    if units > MAX_UNITS:
+        raise InputError(
+            f"The limit is {MAX_UNITS:,} units, and the column '{columns.unit}' has {units:,}. "
+            "Split the table with `where`."
         )
     if columns.group and (moved := frame.groupby(columns.unit)[columns.group].nunique() > 1).any():
         raise InputError(f"The unit '{moved.idxmax()}' is in more than one {columns.group}. Give each unit one group.")

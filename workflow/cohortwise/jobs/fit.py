@@ -3,12 +3,10 @@
 from cohortwise.data.locked import Locked
 from cohortwise.files import write_text
 from cohortwise.job import Job, say
-from cohortwise.models.model import Model
 from cohortwise.models.settings import ModelSettings, Sampling
-from cohortwise.sampling.fit import fit_model
+from cohortwise.sampling.fit import fit_study_model
 from cohortwise.sampling.storage import save_fit
 from cohortwise.seal import read_lock
-from cohortwise.seeds import derive_seed
 
 
 def run(job: Job) -> None:
@@ -16,8 +14,8 @@ def run(job: Job) -> None:
         write_text(job.outputs[0], "")
         return
     locked, settings, labels = Locked.load(job.folder), ModelSettings(**job.settings["model"]), job.settings["labels"]
-    seed = derive_seed(job.settings["seed"], "fit", settings.name, *labels)
-    fit = fit_model(Model.of(settings, locked.design), Sampling(**job.settings["sampling"]), seed, cores=job.cores)
+    sampling = Sampling(**job.settings["sampling"])
+    fit = fit_study_model(locked.design, settings, sampling, job.settings["seed"], *labels, cores=job.cores)
     save_fit(job.outputs[0], fit, locked.fingerprint, pointwise=not labels)
     if not fit.passed:
         say(

@@ -34,7 +34,7 @@ def parse_prior(text: str) -> tuple[str, tuple[float, ...]]:
     """'gamma(2, 0.1)' as a family and its arguments."""
     match = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", text)
     if not match:
-        raise ValueError(f"write a prior as family(arguments), such as normal(0, 2.5), not '{text}'")
+        raise ValueError(f"write a prior in quotes as family(arguments), such as \"normal(0, 2.5)\", not '{text}'")
     family, arguments = match[1].lower(), tuple(float(part) for part in match[2].split(","))
     wanted = 1 if family == "half_normal" else 2
     positive = arguments[1:] if family in ("normal", "lognormal") else arguments

@@ -17,6 +17,7 @@ from cohortwise.seeds import generator
 from cohortwise.tables import stack
 
 RANK_COLUMNS = ["method", "unit", "rank_lower", "rank_upper"]
+MAX_UMPU_UNITS = 5_000
 
 
 def one_period(rows: pd.DataFrame, period: str | None) -> pd.DataFrame:
@@ -46,6 +47,9 @@ def rank_rates(
 ) -> pd.DataFrame:
     """`rows` has one row a unit. `uniforms` replaces a randomised method's seeded draws."""
     events, trials, size = rows["events"].to_numpy(), rows["trials"].to_numpy(), len(rows)
+
+    if "umpu" in methods and size > MAX_UMPU_UNITS:
+        raise InputError(f"umpu tests every pair, and is limited to {MAX_UMPU_UNITS:,} units, not {size:,}. Use exact.")
 
     def from_best(sets: RankSets) -> RankSets:
         return sets if better == "lower" else RankSets(size + 1 - sets.upper, size + 1 - sets.lower, sets.pairs)

@@ -8,7 +8,7 @@ def number(value: float, digits: int = 3) -> str:
     """Significant digits, with whole numbers in full and no exponent for anything of ordinary size."""
     if not math.isfinite(value):
         return "–" if math.isnan(value) else "∞"
-    if isinstance(value, int) or value == 0 or 10 ** (digits - 1) <= abs(value) < 1e12:
+    if isinstance(value, int) or value.is_integer() or 10 ** (digits - 1) <= abs(value) < 1e12:
         text = f"{value:,.0f}"
     elif not 1e-7 <= abs(value) < 1e12:
         text = f"{value:.1e}"

@@ -2,9 +2,12 @@
 
 import os
 
+from cohortwise.design import Design
+from cohortwise.errors import InputError
 from cohortwise.models.model import Model, evenly
-from cohortwise.models.settings import Sampling
-from cohortwise.sampling.gate import RESULT_GATE, Gate, diagnose
+from cohortwise.models.settings import ModelSettings, Sampling
+from cohortwise.sampling.diagnose import diagnose
+from cohortwise.sampling.gate import RESULT_GATE, Gate
 from cohortwise.sampling.geometry import Geometry
 from cohortwise.sampling.nuts import NoStartError, Tuning, run_nuts
 from cohortwise.sampling.result import Fit
@@ -16,6 +19,23 @@ _SCOUTING = (
     (Tuning(warmup=50, adapt_delta=0.8, max_depth=5, init_radius=0.5), 50),
     (Tuning(warmup=30, adapt_delta=0.8, max_depth=5, init_radius=1), 150),
 )
+
+
+# A path has three variables in every cell, and Stan writes each draw of each to disk.
+MAX_PATH_CELLS = 50_000
+
+
+def fit_study_model(
+    design: Design, settings: ModelSettings, sampling: Sampling, seed: int, *labels: str, cores: int = 1
+) -> Fit:
+    """As a study with this seed does it. `labels` name an arm or a fold."""
+    model = Model.of(settings, design)
+    if model.form.paths and (cells := len(design.units) * design.periods) > MAX_PATH_CELLS:
+        raise InputError(
+            f"m5 is limited to {MAX_PATH_CELLS:,} units times periods, and this table has {cells:,}. "
+            "Take it out of models."
+        )
+    return fit_model(model, sampling, derive_seed(seed, "fit", settings.name, *labels), cores=cores)
 
 
 def fit_model(model: Model, sampling: Sampling, seed: int, *, gate: Gate = RESULT_GATE, cores: int = 1) -> Fit:

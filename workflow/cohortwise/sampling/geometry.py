@@ -26,6 +26,7 @@ class Geometry:
     log_phi: Floats | None
     phi_weight: Floats  # by unit: a normal approximation to the likelihood of its log precision
     phi_pull: Floats
+    phi_stretch: Floats
     published: bool = False  # ignore the rows, which gives the ordinary non-centred form
 
     @classmethod
@@ -36,7 +37,9 @@ class Geometry:
             np.linalg.cholesky(pilot.covariance), np.eye(len(extra)) * 2 / np.sqrt(len(model.design.units))
         )
         zero = np.zeros(len(model.design.units))
-        return cls(model, np.append(pilot.theta, extra), root, pilot.eta, pilot.log_phi, zero, zero, published)
+        return cls(
+            model, np.append(pilot.theta, extra), root, pilot.eta, pilot.log_phi, zero, zero, zero + 1, published
+        )
 
     @property
     def program(self) -> str:
@@ -54,10 +57,13 @@ class Geometry:
         form = self.model.form
         if self.published and form.unit_effects:
             return Tuning(warmup=500, adapt_delta=0.8, adapt_metric=True, thin=3)
-        if form.unit_precisions:
+        if form.paths:
             return Tuning(warmup=60, adapt_delta=0.8, init_radius=1)
         # On a standard normal the energy error grows as dimension * step^4, and a trajectory should last about pi.
-        dimension = len(self.centre) + len(self.model.design.units) * form.unit_effects
+        dimension = len(self.centre) + len(self.model.design.units) * (form.unit_effects + form.unit_precisions)
+        if form.unit_precisions:  # further from normal, with some directions wider than the rest
+            step = min(1.1 * dimension**-0.25, 0.3)
+            return Tuning(warmup=20, step_size=step, max_depth=int(np.ceil(np.log2(np.pi / step))), init_radius=1)
         longest = min(1.8 * dimension**-0.25, 0.5 if form.unit_effects else 0.9)
         depth = int(np.ceil(np.log2(2.6 / longest + 1)))
         return Tuning(warmup=20, step_size=min(longest, 3.2 / (2**depth - 1)), max_depth=depth + (dimension < 100))
@@ -99,9 +105,12 @@ class Geometry:
             residual = units["unit_target"] - units["unit_x"] @ self.centre[: self.model.design.x.shape[1]]
             prior_mean = prior_mean + slope * spread * units["unit_weight"] * residual
         prior_weight = 1 / (mean["tau"][0] ** 2 + slope**2 * spread)
-        weight = np.maximum(1 / (draws["log_phi_unit"].var(axis=0) + 0.01) - prior_weight, 0)
+        variance = draws["log_phi_unit"].var(axis=0) + 0.01
+        weight = np.maximum(1 / variance - prior_weight, 0)
         pull = (weight + prior_weight) * mean["log_phi_unit"][0] - prior_weight * prior_mean
-        return replace(self, phi_weight=weight, phi_pull=pull)
+        return replace(
+            self, phi_weight=weight, phi_pull=pull, phi_stretch=np.sqrt(np.clip(variance * prior_weight, 1, 4))
+        )
 
     @cached_property
     def _rows(self) -> RowView:
@@ -153,6 +162,7 @@ class Geometry:
             "pilot_log_phi": self.log_phi[design.unit_starts],
             "phi_weight": self.phi_weight * (not self.published),
             "phi_pull": self.phi_pull * (not self.published),
+            "phi_stretch": self.phi_stretch,
             "weight_slope": self._unit_mean(rows.weight * rows.slope),
             "target_slope": np.clip(-self._unit_mean(rows.cross), -1, 1),
         }

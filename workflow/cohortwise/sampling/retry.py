@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Protocol
 
-from cohortwise.sampling.gate import UNSTARTED, Diagnostics, Gate, diagnose
+from cohortwise.sampling.diagnose import diagnose
+from cohortwise.sampling.gate import UNSTARTED, Diagnostics, Gate
 from cohortwise.sampling.nuts import Chains, NoStartError, Tuning, run_nuts
 from cohortwise.seeds import derive_seed
 
@@ -49,9 +50,8 @@ class Sampled:
 def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, seed: int, cores: int = 1) -> Sampled:
     attempts: list[dict[str, Any]] = []
     found: Chains | None = None
-    for number, tuning in enumerate((target.tuning, *CAREFUL)):
-        if found:
-            target = target.refined(found)
+    ladder = [target.tuning, *CAREFUL]
+    for number, tuning in enumerate(ladder):
         if number == 1:
             draws = max(draws, int(5 * gate.min_ess / chains))
         try:
@@ -66,7 +66,7 @@ def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, 
                 cores=cores,
             )
         except NoStartError:
-            found, diagnostics, passed = None, UNSTARTED, False
+            found, diagnostics, moving, passed = None, UNSTARTED, False, False
         else:
             diagnostics = _diagnose(found, target.variables, gate)
             moving = tuning.adapt_delta is not None or found.statistics["acceptance_rate"].mean() >= _LEAST_ACCEPTANCE
@@ -75,6 +75,11 @@ def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, 
         log.info("%s, attempt %d %s: %s", target.program, number + 1, "passed" if passed else "failed", diagnostics)
         if passed:
             break
+        if number == 0 and moving and not diagnostics.divergences and diagnostics.max_rhat < 1.1:
+            # Nothing is wrong but the length of the run.
+            ladder.insert(1, replace(tuning, thin=tuning.thin * (2 if chains * draws >= 5 * gate.min_ess else 1)))
+        elif found:
+            target = target.refined(found)
     return Sampled(found, diagnostics, passed, attempts)
 
 

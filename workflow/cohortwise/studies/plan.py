@@ -48,7 +48,10 @@ class Plan:
                 self.generators.setdefault(source.generator, set()).add(source.file)
             elif self.downloads.setdefault(source.file, source) != source:
                 raise InputError(f"Two different sources are both called {source.file}. Rename one.")
-        self.draw_files = {name: self._draw_files(study) for name, study in self.rates.items()}
+        self.draw_digests = {
+            name: {method: file_digest(path, name) for method, path in study.ranking.draw_files.items()}
+            for name, study in self.rates.items()
+        }
 
     def variant(self, run: str) -> Variant:
         """`run` is a folder under results: STUDY, STUDY/arms/ARM or STUDY/folds/FOLD."""
@@ -114,9 +117,3 @@ class Plan:
         """A job in a study's folder that is told these keys of the study, each under its last name."""
         told = {key.rpartition(".")[2]: attrgetter(key)(self.studies[study]) for key in keys}
         return job_spec(module, RESULTS / study, program=program, **told, **settings)
-
-    @staticmethod
-    def _draw_files(study: Study) -> dict[str, tuple[Path, str]]:
-        """The files of uniform draws that a user supplies, with their digests, by ranking method."""
-        files = {"umau": study.ranking.umau_draws, "umpu": study.ranking.umpu_draws}
-        return {method: (path, file_digest(path, study.name)) for method, path in files.items() if path}

@@ -42,6 +42,11 @@ class Ranking(Settings):
     umau_draws: Path | None = None
     umpu_draws: Path | None = None
 
+    @property
+    def draw_files(self) -> dict[str, Path]:
+        """The files of uniform draws that the user supplies, by method."""
+        return {method: path for method, path in (("umau", self.umau_draws), ("umpu", self.umpu_draws)) if path}
+
 
 class Forecast(Settings):
     horizon: Annotated[int, Field(ge=1)] = 1

@@ -74,10 +74,11 @@ def _units(results: Results, verdict: Verdict) -> Iterator[Point]:
     words, model = results.words, verdict.ranking_model
     if model and len(effects := results.of("unit_effects", model)):
         above, below = (effects["lower"] > 0).sum(), (effects["upper"] < 0).sum()
-        expected = "what is expected of them" if results.locked.terms else "the average"
+        verb = "is" if above == 1 else "are"
+        expected = "expectation" if results.locked.terms else "the average"
         yield (
             "Who differs.",
-            f"Under {model_label(model)}, {above:,} of the {len(effects):,} {words.units} are clearly above "
+            f"Under {model_label(model)}, {above:,} of the {len(effects):,} {words.units} {verb} clearly above "
             f"{expected}, and {below:,} clearly below.",
         )
     if model:

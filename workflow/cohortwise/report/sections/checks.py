@@ -32,7 +32,7 @@ def _criteria(section: Section, results: Results) -> None:
         "among the models for which that can be computed."
         if len(usable) > 1
         else None,
-        f"LOO asks about another {results.words.period} of a known {results.words.unit}, with later rows in view: "
+        f"LOO asks about another {results.words.period} of known {results.words.units}, with later rows in view: "
         "it is not a forecast."
         if results.locked.periods
         else None,

@@ -54,7 +54,7 @@ def _estimates(section: Section, results: Results) -> None:
         "A numeric predictor's is for one SD of it, and a label's is against the first in alphabetical order."
         if results.locked.terms
         else None,
-        f"{capital(words.unit)} effects sum to zero within each {words.group}, so a {words.group}'s coefficient "
+        f"{capital(words.unit)} effects sum to zero within each {words.group}, so each {words.group}'s coefficient "
         f"describes these {words.units}, and is more certain than it would be for a new one."
         if centred
         else None,

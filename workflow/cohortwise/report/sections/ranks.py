@@ -42,7 +42,7 @@ def _from_model(section: Section, results: Results, model: str) -> None:
         "so a high rank need not mean a high rate."
         if basis == "adjusted"
         else f"These ranks compare the {words.units}' underlying rates.",
-        f"They draw on all of a {words.unit}'s rows." if len(results.locked.periods) > 1 else None,
+        f"They draw on all of each {words.unit}'s rows." if len(results.locked.periods) > 1 else None,
         "They hold only as far as the model does, and adjust for nothing that it lacks.",
         model_finding(results, model),
     )
@@ -90,7 +90,7 @@ def _from_model(section: Section, results: Results, model: str) -> None:
     section.figure(
         "rank_heat_map",
         figure,
-        f"The probability of each rank. A long smear is a {words.unit} whose place is unknown.",
+        "The probability of each rank. A long smear means that the place is unknown.",
         folded=long,
     )
     if FORMS[model].unit_effects:
@@ -182,6 +182,6 @@ def _from_counts(section: Section, results: Results) -> None:
     section.figure(
         "funnel",
         figure,
-        f"Funnel plots. Beyond the binomial limits, a {words.unit} differs from the mean by more than chance. "
+        f"Funnel plots. Beyond the binomial limits, a rate differs from the mean by more than chance. "
         f"Beyond the overdispersed ones, it is unusual even among {words.units} that differ.",
     )
