@@ -5,6 +5,7 @@ import importlib
 import json
 import logging
 import os
+import resource
 import signal
 import sys
 from dataclasses import dataclass
@@ -64,6 +65,10 @@ def main() -> None:
     except Exception:
         log.exception("Unexpected error")
         raise
+    # Snakemake's benchmark files sample a job now and then, and miss short ones and peaks.
+    usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    peak = max(each.ru_maxrss for each in usage) / (2**20 if sys.platform == "darwin" else 2**10)
+    log.info("Used %.2f CPU seconds and %.0f MB", sum(each.ru_utime + each.ru_stime for each in usage), peak)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def write_tables(folder: Path, fingerprint: str, **frames: pd.DataFrame) -> None
 def read_table(path: Path, text: Iterable[str] = TEXT_COLUMNS) -> pd.DataFrame:
     """Without the fingerprint. Empty cells are NaN in numbers, and empty strings in the `text` columns."""
     types = {_FORMULA.sub("'", name): "str" for name in text}
-    frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
     for name in frame:
         if pd.api.types.is_string_dtype(frame[name]) and frame[name].dtype != object:
             frame[name] = frame[name].fillna("").str.replace(_GUARD, "", regex=True)

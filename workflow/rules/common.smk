@@ -1,18 +1,27 @@
-# What every rule file uses: the plan of the run, the command that runs a job, and a few helpers.
+# The plan of the run, the command that runs a job, and the helpers that the other files use.
 
+import os
 import re
 
 from cohortwise.errors import InputError
 from cohortwise.models.catalogue import FORMS, stan_program
-from cohortwise.paths import ROOT
+from cohortwise.paths import PACKAGE, ROOT
+from cohortwise.prevalence.schema import TABLES as PREVALENCE_TABLES
 from cohortwise.sampling.toolchain import executable_path
 from cohortwise.studies.base import NAME_PATTERN
 from cohortwise.studies.batches import KINDS, batches, series, wanted_series
-from cohortwise.studies.plan import RUNNER, Plan, job_spec
+from cohortwise.studies.plan import Plan, job_spec
 from cohortwise.studies.sections import section_inputs, section_job, section_names
 from cohortwise.studies.takeover import start_run
 
-JOB = "{RUNNER} {params.job:q} --log {log:q} --cores {threads} --input {input:q} --output {output:q}"
+# Jobs run in this interpreter, on this copy of the package. Both are named in the environment, so that the command,
+# which Snakemake compares between runs, holds no path.
+os.environ.update(COHORTWISE_PYTHON=sys.executable, COHORTWISE_IMPORTS=str(PACKAGE.parent))
+JOB = (
+    'PYTHONPATH="$COHORTWISE_IMPORTS" "$COHORTWISE_PYTHON" -P -m cohortwise.job {params.job:q}'
+    " --log {log:q} --cores {threads} --input {input:q} --output {output:q}"
+)
+PREVALENCE = "results/{prevalence}"
 ENVIRONMENT = str(ROOT / "envs" / "cmdstan.yaml")
 
 
@@ -81,3 +90,15 @@ def batch_files(kind):
 def doubling(amount):
     """A limit that doubles each time that a job is retried."""
     return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
+
+
+def prevalence_tables(*stages):
+    return tables(*(name for stage in stages for name in PREVALENCE_TABLES[stage]), folder=PREVALENCE)
+
+
+def prevalence_job(module, *keys, **settings):
+    return lambda wildcards: PLAN.job(f"prevalence.jobs.{module}", wildcards.prevalence, *keys, **settings)
+
+
+def map_file(wildcards):
+    return dict(zip(PLAN.sources[wildcards.prevalence], source_files(wildcards.prevalence)))["map"]

@@ -1,25 +1,10 @@
 # Needs the source files of a prevalence study. Makes its locked database, fits, tables and report.
 
-from cohortwise.prevalence.schema import TABLES
-
-PREVALENCE = "results/{prevalence}"
 DATABASE = [*locked(PREVALENCE), f"{PREVALENCE}/locked_later.csv", f"{PREVALENCE}/locked_panel.csv"]
 
 
 wildcard_constraints:
-    prevalence=one_of(name for name, study in PLAN.studies.items() if study.kind == "prevalence"),
-
-
-def prevalence_tables(*stages):
-    return tables(*(name for stage in stages for name in TABLES[stage]), folder=PREVALENCE)
-
-
-def prevalence_job(module, *keys, **settings):
-    return lambda wildcards: PLAN.job(f"prevalence.jobs.{module}", wildcards.prevalence, *keys, **settings)
-
-
-def map_file(wildcards):
-    return dict(zip(PLAN.sources[wildcards.prevalence], source_files(wildcards.prevalence)))["map"]
+    prevalence=one_of(PLAN.prevalence),
 
 
 rule lock_prevalence:
@@ -143,7 +128,7 @@ rule report_prevalence:
     input:
         map_file,
         DATABASE,
-        prevalence_tables(*TABLES),
+        prevalence_tables(*PREVALENCE_TABLES),
     output:
         report("results/{prevalence}/report.html", category="{prevalence}", labels={"figure": "report"}),
         report(

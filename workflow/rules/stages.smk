@@ -18,12 +18,14 @@ rule fit:
     input:
         expand(tables("posterior"), study=PLAN.rates),
         [f"results/{name}/fits/{model}.nc" for name, study in PLAN.rates.items() for model in study.models],
+        expand("results/{study}/fits/bayesian.nc", study=PLAN.prevalence),
 
 
 rule check:
     """Predictive checks and the comparison of models."""
     input:
         expand(tables("comparison", "ppc"), study=PLAN.rates),
+        expand(tables("r_squared"), study=PLAN.prevalence),
 
 
 rule rank:

@@ -1,8 +1,6 @@
 """What the Snakefile knows of a run. It reads config and digests files, and imports nothing heavy."""
 
 import json
-import shlex
-import sys
 from collections.abc import Mapping
 from operator import attrgetter
 from pathlib import Path
@@ -13,7 +11,6 @@ from pydantic_core import to_jsonable_python
 from cohortwise.digests import python_digest, stan_digest
 from cohortwise.errors import InputError
 from cohortwise.models.catalogue import stan_program
-from cohortwise.paths import PACKAGE
 from cohortwise.studies.base import Source
 from cohortwise.studies.load import load_studies
 from cohortwise.studies.schema import Study
@@ -21,8 +18,6 @@ from cohortwise.studies.sources import DOWNLOADS, SIMULATED, file_digest, locate
 from cohortwise.studies.variants import Variant, arms, folds
 
 RESULTS = Path("results")
-# The running interpreter and this copy of the package, whatever the working folder holds.
-RUNNER = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {shlex.quote(sys.executable)} -P -m cohortwise.job"
 
 
 def job_spec(module: str, folder: str | Path, *, program: str | None = None, **settings: Any) -> str:
@@ -39,6 +34,7 @@ class Plan:
         self.studies = load_studies(config)
         self.sources = {name: locate_sources(study, data_dir) for name, study in self.studies.items()}
         self.rates = {name: study for name, study in self.studies.items() if isinstance(study, Study)}
+        self.prevalence = [name for name in self.studies if name not in self.rates]
         self.arms = {name: arms(study) for name, study in self.rates.items()}
         self.folds = {name: folds(study) for name, study in self.rates.items()}
         self.downloads: dict[str, Source] = {}
