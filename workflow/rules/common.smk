@@ -87,6 +87,11 @@ def batch_files(kind):
     ]
 
 
+def local_cores():
+    """On a cluster a job asks for one core, which every node has, unless --set-threads says otherwise."""
+    return 1 if workflow.non_local_exec or workflow.remote_exec else workflow.resource_settings.cores or 1
+
+
 def doubling(amount):
     """A limit that doubles each time that a job is retried."""
     return lambda wildcards, attempt: amount * 2 ** (attempt - 1)

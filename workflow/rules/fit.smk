@@ -15,7 +15,7 @@ rule fit_model:
     priority: 2
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: PLAN.fit_threads(wildcards.variant, workflow.resource_settings.cores)
+    threads: lambda wildcards: PLAN.fit_threads(wildcards.variant, local_cores())
     resources:
         mem_mb=doubling(4000),
         runtime=doubling(60),

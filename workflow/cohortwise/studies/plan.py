@@ -82,9 +82,9 @@ class Plan:
     def simulate_job(self, generator: str) -> str:
         return job_spec("jobs.simulate", SIMULATED / generator, generator=generator, digest=python_digest(generator))
 
-    def fit_threads(self, run: str, cores: int | None) -> int:
+    def fit_threads(self, run: str, cores: int) -> int:
         """A study has more jobs than a small machine has cores, so chains share a core there."""
-        return max(1, min(self.variant(run).study.sampling.chains, (cores or 8) // 2))
+        return max(1, min(self.variant(run).study.sampling.chains, cores // 2))
 
     def lock_job(self, run: str) -> str:
         variant = self.variant(run)
