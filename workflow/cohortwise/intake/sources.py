@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from cohortwise.errors import InputError
@@ -18,9 +18,8 @@ from cohortwise.intake.limits import MAX_BYTES, MAX_ROWS, MAX_TITLE_ROWS, check_
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 SEPARATORS = ",;\t|"
-# A table has too few letters to tell many code pages apart, and each further one is sometimes mistaken for UTF-8.
-# charset-normalizer favours UTF-8 only if ASCII is a candidate too.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251"]
+# A table has too few letters to tell one code page from another, so only the commonest is a candidate.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,11 @@ def open_sheet(path: Path, required: Sequence[str], sheet: str | None) -> Sheet:
 
 
 def _delimited(path: Path, required: Sequence[str]) -> Sheet:
-    text = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best()
-    if text is None:
+    content = path.read_bytes()
+    found = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=ENCODINGS, no_match_encoding=None)
+    if found["encoding"] is None:
         raise InputError(f"{path.name} is not readable as text. Save the table as CSV UTF-8, or as .xlsx.")
-    lines = io.StringIO(str(text), newline=None).readlines()
+    lines = io.StringIO(content.decode(found["encoding"]), newline=None).readlines()
     check_size(path.name, len(lines) - 1, MAX_ROWS, "rows")
     headers = {mark: find_header(_first_records(lines, mark), required) for mark in SEPARATORS}
     separator = max(headers, key=lambda mark: headers[mark].merit)
