@@ -32,18 +32,19 @@ transformed parameters {
     real sigma_precision = exp(-2 * theta[P + 2]);
     vector[C] residual = unit_target - unit_x * theta[1:P];
     vector[C] spread = inv(unit_weight + rep_vector(sigma_precision, C));
-    vector[C] by_group = G * tail(theta, K - P - 4);
-    vector[C] offsets = precision_offsets_jacobian(phi_stretch .* z_phi,
-                                                   by_group + lambda * (spread .* unit_weight .* residual),
-                                                   tau2 + square(lambda) * spread, phi_weight, phi_pull, theta[P + 1]);
-    log_phi_unit = theta[P + 1] + offsets;
-    vector[C] moved = log_phi_unit - pilot_log_phi;
+    vector[C] guess = spread .* unit_weight .* residual;  // of u
+    vector[C] expected = G * tail(theta, K - P - 4) + lambda * guess;
+    real early = early_slope(lambda, tau2);
+    vector[C] offsets = precision_offsets_jacobian(phi_stretch .* z_phi, expected, tau2 + square(early) * spread,
+                                                   phi_weight, phi_pull, theta[P + 1]);
+    vector[C] moved = theta[P + 1] + offsets - pilot_log_phi;
     // Both level off as the precision grows, since the rows then become binomial.
     vector[C] weight = unit_weight ./ ((1 - weight_slope) + weight_slope .* exp(-moved));
     vector[C] drift = 2 * target_slope .* (log2() - log1p_exp(-moved));
-    u = unit_effects_jacobian(z, weight + (sigma_precision + square(lambda) / tau2),
-                              weight .* (residual + drift) + lambda / tau2 * (offsets - by_group),
+    u = unit_effects_jacobian(z, weight + (sigma_precision + square(early) / tau2),
+                              weight .* (residual + drift) + early / tau2 * (offsets - expected + early * guess),
                               members, group);
+    log_phi_unit = theta[P + 1] + offsets + (lambda - early) * (u - guess);
   }
 }
 model {

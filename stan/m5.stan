@@ -46,12 +46,12 @@ transformed parameters {
     real rho = inv_logit(theta[P + 5]);
     vector[N] fixed = X * theta[1:P];
     vector[C] by_group = G * tail(theta, K - P - 7);
+    real early = early_slope(lambda, tau2);
     vector[C] offsets = precision_offsets_jacobian(phi_stretch .* z_phi, by_group,
-                                                   rep_vector(tau2 + square(lambda) / sigma_precision, C),
+                                                   rep_vector(tau2 + square(early) / sigma_precision, C),
                                                    phi_weight, phi_pull, theta[P + 1]);
-    log_phi_unit = theta[P + 1] + offsets;
 
-    // The precision of each step.
+    // The precision of each step, provisional until u is known.
     matrix[C, T] log_q = rep_matrix(offsets - 2 * theta[P + 6], T) - 2 * exp(theta[P + 7]) * shock;
     log_q[:, 1] = log_q[:, 1] + log1m(square(rho));
     matrix[C, T] q = exp(log_q);
@@ -59,9 +59,9 @@ transformed parameters {
     // Were the pilot's view exact, a unit's path would be normal with a tridiagonal precision. Factor it from the
     // last period back. `signal` and `level` carry the rows' pull and the unit effect's share in it.
     matrix[C, T] weight = cell_weight
-                          ./ ((1 - cell_slope) + cell_slope .* rep_matrix(exp(pilot_log_phi - log_phi_unit), T));
+                          ./ ((1 - cell_slope) + diag_pre_multiply(exp(pilot_log_phi - theta[P + 1] - offsets), cell_slope));
     matrix[C, T] pull = weight .* (cell_target - to_matrix(fixed[cell_row], C, T));
-    matrix[C, T] variances;
+    matrix[C, T] knowledge;
     matrix[C, T] signal;
     matrix[C, T] level;
     vector[C] later = rep_vector(0, C);
@@ -70,22 +70,25 @@ transformed parameters {
     for (back in 0:(T - 1)) {
       int t = T - back;
       vector[C] known = weight[:, t] + later;
-      vector[C] v = inv(known + q[:, t]);
-      vector[C] carried = rho * (q[:, t] .* v);
+      vector[C] carried = rho * (q[:, t] ./ (known + q[:, t]));
       vector[C] s = pull[:, t] + later_signal;
       vector[C] l = weight[:, t] + later_level;
-      variances[:, t] = v;
+      knowledge[:, t] = known;
       signal[:, t] = s;
       level[:, t] = l;
       later = rho * (carried .* known);
       later_signal = carried .* s;
       later_level = carried .* l;
     }
-    matrix[C, T] share = level .* variances;
-    u = unit_effects_jacobian(z, (weight - share .* level) * ones + (sigma_precision + square(lambda) / tau2),
-                              (pull - share .* signal) * ones + lambda / tau2 * (offsets - by_group), members, group);
+    matrix[C, T] share = level ./ (knowledge + q);
+    u = unit_effects_jacobian(z, (weight - share .* level) * ones + (sigma_precision + square(early) / tau2),
+                              (pull - share .* signal) * ones + early / tau2 * (offsets - by_group), members, group);
+    vector[C] late = (lambda - early) * u;
+    log_phi_unit = theta[P + 1] + offsets + late;
+    q = diag_pre_multiply(exp(late), q);
 
-    matrix[C, T] fresh = variances .* signal - diag_pre_multiply(u, share) + sqrt(variances) .* z_path;
+    matrix[C, T] variances = inv(knowledge + q);
+    matrix[C, T] fresh = variances .* (signal - diag_pre_multiply(u, level)) + sqrt(variances) .* z_path;
     matrix[C, T] kept = q .* variances;
     vector[C] expected = rep_vector(0, C);
     real squares = 0;
@@ -97,7 +100,7 @@ transformed parameters {
     }
 
     log_density = 0.5 * sum(log(kept)) - 0.5 * squares  // the path's prior and its Jacobian
-                  + precision_prior(offsets - by_group, u, lambda, theta[P + 4])
+                  + precision_prior(offsets + late - by_group, u, lambda, theta[P + 4])
                   + unit_beta_binomial_kernel(events, others, trials, fixed + u[unit] + to_vector(path)[cell],
                                               log_phi_unit, unit, unit_rows);
   }

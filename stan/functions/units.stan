@@ -38,6 +38,14 @@ vector precision_offsets_jacobian(vector z, vector prior_mean, vector prior_vari
          + sqrt(variances) .* z;
 }
 
+/**
+ * The part of lambda that goes into a unit's provisional precision, which is drawn before its effect. The rest is
+ * added once the effect is known. Were it all of lambda, the coordinates would spin as lambda and tau near zero.
+ */
+real early_slope(real lambda, real tau2) {
+  return lambda * tau2 / (tau2 + 0.16);
+}
+
 /** offsets ~ normal(lambda u, tau). */
 real precision_prior(vector offsets, vector u, real lambda, real log_tau) {
   return -rows(u) * log_tau - 0.5 * dot_self(offsets - lambda * u) * exp(-2 * log_tau);

@@ -57,6 +57,8 @@ class Geometry:
         form = self.model.form
         if self.published and form.unit_effects:
             return Tuning(warmup=500, adapt_delta=0.8, adapt_metric=True, thin=3)
+        if form.unit_precisions and len(self.model.design.units) < 60:  # too few to pin down the hierarchy
+            return Tuning(warmup=100, adapt_delta=0.93, init_radius=1)
         if form.paths:
             return Tuning(warmup=60, adapt_delta=0.8, init_radius=1)
         # On a standard normal the energy error grows as dimension * step^4, and a trajectory should last about pi.
@@ -81,8 +83,7 @@ class Geometry:
         shrink = len(raw) / (len(raw) + len(theta))
         raw = (1 - shrink) * raw + np.diag(shrink * np.diag(raw) + 1e-3)
         draws = self.draws(chains)
-        mean = posterior_mean(draws)
-        eta, log_phi = self.model.row_parameters(mean)
+        eta, log_phi = self.model.row_parameters(posterior_mean(draws))
         moved = replace(
             self,
             centre=theta.mean(axis=0),
@@ -90,27 +91,26 @@ class Geometry:
             eta=eta[0],
             log_phi=None if log_phi is None else np.broadcast_to(log_phi[0], eta[0].shape),
         )
-        return moved._with_precisions(draws, mean) if self.model.form.unit_precisions else moved
+        return moved._with_precisions(draws) if self.model.form.unit_precisions else moved
 
-    def _with_precisions(self, draws: Draws, mean: Draws) -> "Geometry":
+    def _with_precisions(self, draws: Draws) -> "Geometry":
         """Take the hierarchy's share out of the mean and variance of each unit's sampled log precision."""
-        slope, sigma2 = mean["lambda"][0], mean["sigma_u"][0] ** 2
-        prior_mean = (
-            np.log(mean["phi"][0]) + self.model.precision_contrasts @ mean.get("phi_group", np.empty((1, 0)))[0]
-        )
-        spread = sigma2
+        sampled, slope, spread = draws["log_phi_unit"], draws["lambda"][:, None], draws["sigma_u"][:, None] ** 2
+        expected = np.log(draws["phi"])[:, None]
+        if "phi_group" in draws:
+            expected = expected + draws["phi_group"] @ self.model.precision_contrasts.T
         if not self.model.form.paths:
             units = self._unit_data()
-            spread = 1 / (units["unit_weight"] + 1 / sigma2)
-            residual = units["unit_target"] - units["unit_x"] @ self.centre[: self.model.design.x.shape[1]]
-            prior_mean = prior_mean + slope * spread * units["unit_weight"] * residual
-        prior_weight = 1 / (mean["tau"][0] ** 2 + slope**2 * spread)
-        variance = draws["log_phi_unit"].var(axis=0) + 0.01
-        weight = np.maximum(1 / variance - prior_weight, 0)
-        pull = (weight + prior_weight) * mean["log_phi_unit"][0] - prior_weight * prior_mean
-        return replace(
-            self, phi_weight=weight, phi_pull=pull, phi_stretch=np.sqrt(np.clip(variance * prior_weight, 1, 4))
-        )
+            spread = 1 / (units["unit_weight"] + 1 / spread)
+            residual = units["unit_target"] - self.model.fixed_effects(draws, units["unit_x"])
+            expected = expected + slope * spread * units["unit_weight"] * residual
+        variances = draws["tau"][:, None] ** 2 + slope**2 * spread
+        scores, variance = (sampled - expected) / np.sqrt(variances), variances.mean(axis=0)
+        # Doubt about the global parameters widens the draws of a unit with weak data, and the scores of one with strong.
+        left = np.minimum(sampled.var(axis=0) / variance, scores.var(axis=0)) + 0.01
+        weight = np.maximum(1 / left - 1, 0) / variance
+        pull = weight * sampled.mean(axis=0) + scores.mean(axis=0) / np.sqrt(variance)
+        return replace(self, phi_weight=weight, phi_pull=pull, phi_stretch=np.sqrt(np.clip(left, 1, 4)))
 
     @cached_property
     def _rows(self) -> RowView:

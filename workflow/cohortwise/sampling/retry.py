@@ -14,10 +14,12 @@ log = logging.getLogger(__name__)
 
 CAREFUL = (
     Tuning(warmup=100, adapt_delta=0.9, init_radius=1),
-    Tuning(warmup=400, adapt_delta=0.97, adapt_metric=True, thin=2, init_radius=0.5),
-    Tuning(warmup=1000, adapt_delta=0.995, adapt_metric=True, thin=5, step_size=0.05, init_radius=0.1),
-    Tuning(warmup=1000, adapt_delta=0.9995, adapt_metric=True, thin=10, step_size=0.01, init_radius=0.1, max_depth=11),
+    Tuning(warmup=150, adapt_delta=0.96, init_radius=0.5),
+    Tuning(warmup=400, adapt_delta=0.99, adapt_metric=True, step_size=0.05, init_radius=0.5),
+    Tuning(warmup=1000, adapt_delta=0.998, adapt_metric=True, step_size=0.02, init_radius=0.1),
+    Tuning(warmup=1000, adapt_delta=0.9998, adapt_metric=True, step_size=0.01, init_radius=0.1, max_depth=11),
 )
+_MOST_THINNING = 12
 # A fixed step that is rejected this often may be hiding a part of the posterior.
 _LEAST_ACCEPTANCE = 0.6
 
@@ -48,12 +50,14 @@ class Sampled:
 
 
 def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, seed: int, cores: int = 1) -> Sampled:
+    """A run that is too short gets longer, and one that is unsound gets smaller steps.
+
+    The two are kept apart because a longer run has more chances to diverge, and smaller steps cost more for each draw.
+    """
     attempts: list[dict[str, Any]] = []
-    found: Chains | None = None
-    ladder = [target.tuning, *CAREFUL]
-    for number, tuning in enumerate(ladder):
-        if number == 1:
-            draws = max(draws, int(5 * gate.min_ess / chains))
+    tuning = target.tuning
+    careful = (each for each in CAREFUL if (each.adapt_delta or 0) > (tuning.adapt_delta or 0))
+    while True:
         try:
             found = run_nuts(
                 target.program,
@@ -62,25 +66,29 @@ def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, 
                 tuning,
                 chains=chains,
                 draws=draws,
-                seed=derive_seed(seed, "attempt", number),
+                seed=derive_seed(seed, "attempt", len(attempts)),
                 cores=cores,
             )
         except NoStartError:
-            found, diagnostics, moving, passed = None, UNSTARTED, False, False
+            found, diagnostics, moving = None, UNSTARTED, False
         else:
             diagnostics = _diagnose(found, target.variables, gate)
             moving = tuning.adapt_delta is not None or found.statistics["acceptance_rate"].mean() >= _LEAST_ACCEPTANCE
-            passed = bool(gate.passes(diagnostics) and moving)
+        passed = bool(gate.passes(diagnostics) and moving)
         attempts.append(asdict(tuning) | {"draws": draws} | asdict(diagnostics))
-        log.info("%s, attempt %d %s: %s", target.program, number + 1, "passed" if passed else "failed", diagnostics)
-        if passed:
-            break
-        if number == 0 and moving and not diagnostics.divergences and diagnostics.max_rhat < 1.1:
-            # Nothing is wrong but the length of the run.
-            ladder.insert(1, replace(tuning, thin=tuning.thin * (2 if chains * draws >= 5 * gate.min_ess else 1)))
-        elif found:
+        log.info("%s, attempt %d %s: %s", target.program, len(attempts), "passed" if passed else "failed", diagnostics)
+        sound = moving and not diagnostics.divergences and diagnostics.max_rhat < 1.1
+        following = tuning if sound and tuning.thin < _MOST_THINNING else next(careful, None)
+        if passed or following is None:
+            return Sampled(found, diagnostics, passed, attempts)
+        if found and following is not tuning:
             target = target.refined(found)
-    return Sampled(found, diagnostics, passed, attempts)
+        thin, enough = tuning.thin, int(5 * gate.min_ess / chains)
+        if draws < enough:
+            draws = enough
+        elif sound or (len(attempts) > 1 and not gate.passes(replace(diagnostics, divergences=0))):
+            thin = min(2 * thin, _MOST_THINNING)
+        tuning = replace(following, thin=thin)
 
 
 def _diagnose(found: Chains, variables: tuple[str, ...], gate: Gate) -> Diagnostics:
