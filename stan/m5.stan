@@ -1,7 +1,8 @@
 // M5: M4 with a path over time for each unit, added to the logit of its mean:
 //   path[c, t] ~ normal(rho path[c, t - 1], omega (phi_c / phi)^(-1/2) exp(kappa shock[c, t])),
-// with standard normal shocks, so that most steps are small and a few are jumps. The first period's scale is
-// larger by (1 - rho^2)^(-1/2). Paths run over every period, observed or not, and are stored period by period.
+// with standard normal shocks, so that most steps are small and a few are jumps. Successive shocks are correlated, so
+// calm and turbulent spells last a while. The first period's scale is larger by (1 - rho^2)^(-1/2).
+// Paths run over every period, observed or not, and are stored period by period.
 functions {
   #include functions/likelihood.stan
   #include functions/priors.stan
@@ -13,6 +14,7 @@ data {
   #include blocks/precisions.stan
   matrix[C, K - P - 7] G;
   int<lower=1> T;
+  real<lower=0, upper=1> shock_correlation;
   array[N] int<lower=1, upper=C * T> cell;
   // The pilot's view of each cell: its row puts the linear predictor near cell_target, with precision cell_weight
   // (zero with no row), whose log moves with the unit's log precision by cell_slope.
@@ -30,7 +32,7 @@ parameters {
   vector[C] z;
   vector[C] z_phi;
   matrix[C, T] z_path;
-  matrix[C, T] shock;
+  matrix[C, T] z_shock;
 }
 transformed parameters {
   // beta, log phi, log sigma_u, lambda, log tau, logit rho, log omega, log kappa, delta
@@ -38,6 +40,7 @@ transformed parameters {
   vector[C] u;
   vector[C] log_phi_unit;
   matrix[C, T] path;
+  vector[C] last_shock;
   real log_density;
   {
     real lambda = theta[P + 3];
@@ -51,6 +54,14 @@ transformed parameters {
                                                    rep_vector(tau2 + square(early) / sigma_precision, C),
                                                    phi_weight, phi_pull, theta[P + 1]);
 
+    matrix[C, T] shock;
+    last_shock = z_shock[:, 1];
+    shock[:, 1] = last_shock;
+    for (t in 2:T) {
+      last_shock = shock_correlation * last_shock + sqrt(1 - square(shock_correlation)) * z_shock[:, t];
+      shock[:, t] = last_shock;
+    }
+
     // The precision of each step, provisional until u is known.
     matrix[C, T] log_q = rep_matrix(offsets - 2 * theta[P + 6], T) - 2 * exp(theta[P + 7]) * shock;
     log_q[:, 1] = log_q[:, 1] + log1m(square(rho));
@@ -58,8 +69,8 @@ transformed parameters {
 
     // Were the pilot's view exact, a unit's path would be normal with a tridiagonal precision. Factor it from the
     // last period back. `signal` and `level` carry the rows' pull and the unit effect's share in it.
-    matrix[C, T] weight = cell_weight
-                          ./ ((1 - cell_slope) + diag_pre_multiply(exp(pilot_log_phi - theta[P + 1] - offsets), cell_slope));
+    vector[C] looser = exp(pilot_log_phi - theta[P + 1] - offsets);
+    matrix[C, T] weight = cell_weight ./ ((1 - cell_slope) + diag_pre_multiply(looser, cell_slope));
     matrix[C, T] pull = weight .* (cell_target - to_matrix(fixed[cell_row], C, T));
     matrix[C, T] knowledge;
     matrix[C, T] signal;
@@ -108,6 +119,6 @@ transformed parameters {
 model {
   target += log_prior(theta, prior);
   target += unit_prior(u, theta[P + 2], R);
-  target += -0.5 * dot_self(to_vector(shock));
+  target += -0.5 * dot_self(to_vector(z_shock));
   target += log_density;
 }

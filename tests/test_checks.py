@@ -108,6 +108,16 @@ def test_paths_are_stationary_and_carry_on_across_gaps():
     assert np.corrcoef(path[:, 0, 3], path[:, 0, 6])[0, 1] == pytest.approx(0.8**3, abs=0.02)
 
 
+def test_a_turbulent_spell_carries_on_into_the_next_period():
+    model, rng = model_of("m5", panel(3, 4)), np.random.default_rng(0)
+    values = {"rho": 0.8, "omega": 0.2, "kappa": 0.5, "lambda": 0.0, "tau": 1e-9}
+    draws = draw_prior(model, rng, 40_000) | {k: np.full(40_000, v) for k, v in values.items()}
+    draws = redraw_units(model, draws, rng) | {"last_shock": np.tile([-2.0, 0.0, 2.0], (40_000, 1))}
+    path = extend(model, draws, next_period(model.design, None, 0), rng)["path"]
+    expected = 0.2**2 * np.exp(2 * 0.5 * 0.6 * np.array([-2, 0, 2]) + 2 * 0.5**2 * (1 - 0.6**2))
+    assert (path[..., 4] - 0.8 * path[..., 3]).var(axis=0) == pytest.approx(expected, rel=0.06)
+
+
 def test_a_new_unit_of_a_centred_group_also_carries_the_groups_uncertainty():
     model, rng = model_of("m3", panel(7, 2, groups=1), centre_groups=True), np.random.default_rng(0)
     fitted, new = model.on(model.design.take(model.design.unit < 4)), model.design.take(model.design.unit == 6)

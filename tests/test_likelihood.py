@@ -112,7 +112,7 @@ def test_stan_density_equals_scipy(name, trials, tmp_path):
     program, rng, gaps = CmdStanModel(exe_file=compiled(name)), np.random.default_rng(2), []
     shapes = {"raw": len(geometry.centre)} | ({"z": 6} if model.form.unit_effects else {})
     shapes |= {"z_phi": 6} if model.form.unit_precisions else {}
-    shapes |= {"z_path": (6, 4), "shock": (6, 4)} if model.form.paths else {}
+    shapes |= {"z_path": (6, 4), "z_shock": (6, 4)} if model.form.paths else {}
     for far in (0, 0, 0, 5):  # the last takes log phi outside the interval of its series
         point = {key: rng.normal(size=shape) for key, shape in shapes.items()}
         point["raw"][model.design.x.shape[1] % len(point["raw"])] += far

@@ -61,7 +61,8 @@ def test_one_row_a_unit(table):
 def test_models_and_replicates_suit_the_table(table, units, periods, models, replicates):
     path = write_study(table(units, periods), **ROLES, time="year", predictors=["year"])
     assert load(path)["models"] == models.split()
-    assert load(path)["recovery"] == {"replicates": replicates}
+    fewer = {"at_most": {"m4": replicates // 5, "m5": replicates // 20}} if "m4" in models else {}
+    assert load(path)["recovery"] == {"replicates": replicates, **fewer}
     assert ("m5" in path.read_text()) == ("m4" in models)
 
 

@@ -5,5 +5,4 @@ sources: {outcomes: simulated_outcomes, burden: simulated_burden}
 credit: Made by cohortwise's own seeded generator, in the layout of WHO's files.
 ranking: {top: 5}
 recovery: {replicates: 20, at_most: {m4: 10, m5: 2}}
-calibration: {at_most: {m4: 0, m5: 0}}
 forecast: {origins: 1, unit_folds: 2}

@@ -77,7 +77,6 @@ def write_study(
         *_categorical_lines(usable[predictors], categorical),
         _better_line(better, events),
         *_model_lines(usable[unit].value_counts()),
-        _line("recovery", {"replicates": min(200, max(10, 400_000 // len(usable)))}, "refits to simulated data"),
     ]
     path = table.with_suffix(".yaml")
     try:
@@ -149,9 +148,14 @@ def _better_line(better: str | None, events: str) -> str:
 
 
 def _model_lines(periods_by_unit: pd.Series) -> list[str]:
+    rows = int(periods_by_unit.sum())
+    replicates = min(200, max(10, 400_000 // rows))
+    recovery: dict[str, Any] = {"replicates": replicates}
     if periods_by_unit.max() == 1:
-        return [_line("models", ["m1", "independent", "logit_normal"], "for one row a unit")]
-    long_panel = len(periods_by_unit) >= 20 and periods_by_unit.median() >= 5 and periods_by_unit.sum() <= 30_000
-    if not long_panel:
-        return [_line("models", ["m1", "m2", "m3"], "for several periods a unit")]
-    return [_line("models", ["m1", "m2", "m3", "m4"], "for several periods a unit; m5 also suits, but is slow")]
+        models = _line("models", ["m1", "independent", "logit_normal"], "for one row a unit")
+    elif len(periods_by_unit) >= 20 and periods_by_unit.median() >= 5 and rows <= 30_000:
+        models = _line("models", ["m1", "m2", "m3", "m4"], "for several periods a unit; m5 also suits, but is slow")
+        recovery["at_most"] = {"m4": replicates // 5, "m5": replicates // 20}
+    else:
+        models = _line("models", ["m1", "m2", "m3"], "for several periods a unit")
+    return [models, _line("recovery", recovery, "refits to simulated data")]

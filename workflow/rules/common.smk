@@ -49,6 +49,10 @@ wildcard_constraints:
 
 onstart:
     or_stop(start_run, PLAN, cluster=workflow.non_local_exec, cores=workflow.resource_settings.cores or 1)
+    # The limit on submissions is for clusters. Under it, every job leaves a timer that wakes the scheduler each second
+    # until the run ends, which takes a tenth of a core in a long run.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def tables(*names, folder="results/{study}"):

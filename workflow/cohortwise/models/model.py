@@ -18,7 +18,10 @@ from cohortwise.models.settings import ModelSettings
 # Variables by name, with draws along the first axis.
 Draws = dict[str, Floats]
 # The variables whose second axis is the unit.
-UNIT_VARIABLES = ("u", "log_phi_unit", "path", "rate")
+UNIT_VARIABLES = ("u", "log_phi_unit", "path", "last_shock", "rate")
+# Of M5's successive shocks. A dozen periods say little about it, so it is fixed, at a value that forecast the TB
+# cohorts of 2018 to 2021 well.
+SHOCK_CORRELATION = 0.6
 _BLOCK_VALUES = 2_000_000
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from cohortwise.arrays import Bools, Floats, Ints
 from cohortwise.design import Design
-from cohortwise.models.model import UNIT_VARIABLES, Draws, Model, count, select
+from cohortwise.models.model import SHOCK_CORRELATION, UNIT_VARIABLES, Draws, Model, count, select
 
 
 def draw_prior(model: Model, rng: np.random.Generator, size: int) -> Draws:
@@ -56,15 +56,20 @@ def _given_effects(model: Model, draws: Draws, u: Floats, seen: Bools, rng: np.r
     if seen.any():
         offsets = np.where(seen, draws["log_phi_unit"] - log_phi, offsets)
     result["log_phi_unit"] = log_phi + offsets
-    if model.form.paths:
-        rho, omega, kappa = (draws[name][:, None] for name in ("rho", "omega", "kappa"))
-        fitted = draws["path"].shape[2] if seen.any() else 0
-        path = np.empty((*u.shape, model.design.periods))
-        for period in range(model.design.periods):
-            if period >= fitted or not seen.all():
-                step = omega * np.exp(kappa * rng.normal(size=u.shape) - offsets / 2) * rng.normal(size=u.shape)
-                path[..., period] = rho * path[..., period - 1] + step if period else step / np.sqrt(1 - rho**2)
-            if period < fitted:
-                path[:, seen, period] = draws["path"][:, seen, period]
-        result["path"] = path
-    return result
+    return result | _paths(draws, offsets, seen, model.design.periods, rng) if model.form.paths else result
+
+
+def _paths(draws: Draws, offsets: Floats, seen: Bools, periods: int, rng: np.random.Generator) -> Draws:
+    rho, omega, kappa = (draws[name][:, None] for name in ("rho", "omega", "kappa"))
+    fitted = draws["path"].shape[2] if seen.any() else 0
+    path, shock = np.empty((*offsets.shape, periods)), rng.normal(size=offsets.shape)
+    for period in range(periods):
+        if period >= fitted or not seen.all():
+            shock = SHOCK_CORRELATION * shock + np.sqrt(1 - SHOCK_CORRELATION**2) * rng.normal(size=shock.shape)
+            step = omega * np.exp(kappa * shock - offsets / 2) * rng.normal(size=shock.shape)
+            path[..., period] = rho * path[..., period - 1] + step if period else step / np.sqrt(1 - rho**2)
+        if period < fitted:
+            path[:, seen, period] = draws["path"][:, seen, period]
+        if period == fitted - 1:
+            shock[:, seen] = draws["last_shock"][:, seen]
+    return {"path": path, "last_shock": shock}

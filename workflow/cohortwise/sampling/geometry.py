@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import block_diag, solve_triangular
 
 from cohortwise.arrays import Floats
-from cohortwise.models.model import Draws, Model, posterior_mean
+from cohortwise.models.model import SHOCK_CORRELATION, Draws, Model, posterior_mean
 from cohortwise.models.priors import prior_terms
 from cohortwise.sampling.nuts import Chains, Tuning
 from cohortwise.sampling.pilot import RowView, find_pilot, view_rows
@@ -48,9 +48,8 @@ class Geometry:
     @property
     def variables(self) -> tuple[str, ...]:
         form = self.model.form
-        return (
-            ("theta",) + ("u",) * form.unit_effects + ("log_phi_unit",) * form.unit_precisions + ("path",) * form.paths
-        )
+        effects = ("u",) * form.unit_effects + ("log_phi_unit",) * form.unit_precisions
+        return ("theta", *effects, *("path", "last_shock") * form.paths)
 
     @property
     def tuning(self) -> Tuning:
@@ -177,6 +176,7 @@ class Geometry:
 
         return {
             "T": design.periods,
+            "shock_correlation": SHOCK_CORRELATION,
             "cell": design.period * len(design.units) + design.unit + 1,
             "cell_row": grid(np.arange(len(design))).T.ravel() + 1,
             "cell_weight": grid(rows.weight * (not self.published)),

@@ -24,6 +24,7 @@ _DIMENSIONS = {
     "u": ("unit",),
     "rate": ("unit",),
     "log_phi_unit": ("unit",),
+    "last_shock": ("unit",),
     "path": ("unit", "step"),
 }
 # A larger pointwise log likelihood is left out of the file. `Model.log_likelihood` computes it at any size.
