@@ -21,6 +21,7 @@ from cohortwise.sampling.storage import to_datatree
 from helpers import COLUMNS, PANEL, model_of, panel
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "centred"), [("m3", True), ("m3", False), ("logit_normal", True), ("m4", True), ("m5", True)]
 )
@@ -33,12 +34,18 @@ def test_published_and_fast_coordinates_agree(name, centred):
     assert np.abs(fast["u"] @ model.members.T).max(initial=0) < 1e-6
 
 
+@pytest.mark.parametrize("phi", [25, None])
+def test_units_of_equal_precision_need_no_retry(phi):
+    assert len(fit_model(model_of("m4", panel(20, 5, sigma=0.3, phi=phi)), Sampling(), 1).attempts) == 1
+
+
 def test_draws_do_not_depend_on_the_cores():
     model = model_of("m3", panel())
     one, two = (fit_model(model, Sampling(), 5, cores=cores).draws for cores in (1, 2))
     assert all(np.array_equal(one[name], two[name]) for name in one)
 
 
+@pytest.mark.slow
 def test_a_wrong_pilot_costs_a_retry_and_changes_nothing():
     model = model_of("m3", panel())
     good = Geometry.from_pilot(model)

@@ -67,7 +67,8 @@ def test_a_bad_study_names_its_fault(tmp_path, text, message):
 
 
 def test_overrides_reach_every_study_that_has_the_key():
-    assert load_study("tb_treatment", recovery={"replicates": "7"}).replicates("calibration", "m5") == 7
+    study = load_study("tb_treatment", recovery={"replicates": "7"})
+    assert [study.replicates("calibration", model) for model in ("m3", "m5")] == [7, 0]
     with pytest.raises(InputError, match=r"unknown key 'datadir'. Did you mean 'data_dir'"):
         load_study("surgical", datadir="x")
 

@@ -105,7 +105,7 @@ class Geometry:
             expected = expected + slope * spread * units["unit_weight"] * residual
         variances = draws["tau"][:, None] ** 2 + slope**2 * spread
         scores, variance = (sampled - expected) / np.sqrt(variances), variances.mean(axis=0)
-        # Doubt about the global parameters widens the draws of a unit with weak data, and the scores of one with strong.
+        # Doubt about the global parameters widens a unit's draws if its data are weak, and its scores if strong.
         left = np.minimum(sampled.var(axis=0) / variance, scores.var(axis=0)) + 0.01
         weight = np.maximum(1 / left - 1, 0) / variance
         pull = weight * sampled.mean(axis=0) + scores.mean(axis=0) / np.sqrt(variance)
