@@ -80,7 +80,20 @@ def test_a_second_run_does_nothing_even_in_a_copy(copy):
     _, folder, run = copy
     (folder / "wards.csv").touch()
     assert "Nothing to be done" in run()
-    assert "Nothing to be done" in run("recovery={batch_size: 1}")
+
+
+def test_another_batch_size_reruns_nothing(finished):
+    words = ("-n", "--config", "studies=wards.yaml", "recovery={batch_size: 1}")
+    assert "Nothing to be done" in snakemake(finished / "my study", *words, root=finished / "the product")
+
+
+def test_a_machine_that_has_yet_to_compile_refits_nothing(copy, tmp_path):
+    *_, run = copy
+    empty = {"COHORTWISE_CACHE": str(tmp_path / "cache")}
+    assert "Nothing to be done" in run("-n", env=empty)
+    jobs = planned(run("recovery={replicates: 3}", "-n", env=empty))
+    assert jobs["compile_program"] == 2
+    assert not {"fit_model", "leave_one_out"} & jobs.keys()
 
 
 def test_edits_rerun_only_what_they_affect(copy):

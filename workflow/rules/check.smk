@@ -33,7 +33,7 @@ rule leave_one_out:
     input:
         locked(),
         "results/{study}/fits/{model}.nc",
-        lambda wildcards: compiled(stan_program(wildcards.model)),
+        compiled("results/{study}/parts/{model}/loo.csv"),
     output:
         "results/{study}/parts/{model}/loo.csv",
     log:

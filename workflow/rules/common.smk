@@ -76,11 +76,20 @@ def source_files(study):
     return [ancient(str(each.path)) if each.digest else str(each.path) for each in PLAN.sources[study].values()]
 
 
-def compiled(program):
-    """What a job that runs this Stan program waits for: nothing, once the program is in the cache."""
-    if program is None or or_stop(executable_path, program).exists():
-        return []
-    return [ancient(f"results/.programs/{executable_path(program).parent.name}/{program}")]
+def compiled(output, program=None):
+    """The Stan program that the job making `output` waits for, by default its model's, unless it is in the cache.
+
+    Finished work never waits, or it would all be redone on a machine that has yet to compile. Should such a job be
+    rerun for another reason, it compiles for itself.
+    """
+
+    def wait(wildcards):
+        name = program or stan_program(wildcards.model)
+        if name is None or or_stop(executable_path, name).exists() or os.path.exists(output.format(**wildcards)):
+            return []
+        return [f"results/.programs/{executable_path(name).parent.name}/{name}"]
+
+    return wait
 
 
 def batch_files(kind):

@@ -5,7 +5,7 @@ rule fit_model:
     """One model, for a study or for one of its arms or folds."""
     input:
         locked("results/{variant}"),
-        lambda wildcards: compiled(stan_program(wildcards.model)),
+        compiled("results/{variant}/fits/{model}.nc"),
     output:
         "results/{variant}/fits/{model}.nc",
     log:

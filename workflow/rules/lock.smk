@@ -28,7 +28,7 @@ rule lock_variant:
     """The same for an arm or a fold, once the study's own table has locked."""
     input:
         lambda wildcards: source_files(wildcards.study),
-        ancient("results/{study}/lock.json"),
+        "results/{study}/lock.json",
     output:
         locked("results/{study}/{part}"),
     log:

@@ -38,7 +38,7 @@ rule fit_prevalence:
     """The Bayesian model."""
     input:
         DATABASE,
-        lambda wildcards: compiled("prevalence"),
+        compiled("results/{prevalence}/fits/bayesian.nc", "prevalence"),
     output:
         "results/{prevalence}/fits/bayesian.nc",
         prevalence_tables("fit"),
@@ -83,7 +83,7 @@ rule validate_prevalence:
     """Leave out each row and each country, selecting and fitting afresh."""
     input:
         DATABASE,
-        lambda wildcards: compiled("prevalence"),
+        compiled("results/{prevalence}/tables/r_squared.csv", "prevalence"),
     output:
         prevalence_tables("validate"),
     log:

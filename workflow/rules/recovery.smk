@@ -6,7 +6,7 @@ rule run_replicates:
     input:
         locked(),
         lambda wildcards: ["results/{study}/fits/{model}.nc"] if wildcards.kind == "recovery" else [],
-        lambda wildcards: compiled(stan_program(wildcards.model)),
+        compiled("results/{study}/parts/{model}/{kind}_{span}.done"),
     output:
         "results/{study}/parts/{model}/{kind}_{span}.done",
     log:

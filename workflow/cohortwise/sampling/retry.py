@@ -55,6 +55,7 @@ def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, 
     The two are kept apart because a longer run has more chances to diverge, and smaller steps cost more for each draw.
     """
     attempts: list[dict[str, Any]] = []
+    found: Chains | None
     tuning = target.tuning
     careful = (each for each in CAREFUL if (each.adapt_delta or 0) > (tuning.adapt_delta or 0))
     while True:
