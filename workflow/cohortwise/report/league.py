@@ -19,13 +19,19 @@ def league_table(results: Results, model: str) -> pd.DataFrame:
 
 
 def model_finding(results: Results, model: str) -> str:
-    ranks, words = results.named(league_table(results, model)), results.words
+    league, words = league_table(results, model), results.words
+    ranks = results.named(league)
     top, sentences = ranks["top"].iloc[0], []
     for column, end in (("p_top", "best"), ("p_bottom", "worst")):
         likely = ranks[ranks[column] >= _LIKELY].sort_values(column, ascending=False, kind="stable")["unit"]
         who = f"{listed(likely, 10)} {'has' if len(likely) == 1 else 'have'}" if len(likely) else f"No {words.unit} has"
         sentences.append(
             f"{who} at least an {_LIKELY:.0%} chance of being {f'among the {top} {end}' if top > 1 else f'the {end}'}."
+        )
+    singled_out = ranks[["p_top", "p_bottom"]].max(axis=1) >= _LIKELY
+    if len(doubtful := ranks["unit"][singled_out & league["unit"].isin(results["flags"]["unit"])]):
+        sentences.append(
+            f"Some rows of {listed(doubtful, 10)} are flagged as possible reporting artefacts, so check those first."
         )
     width = (ranks["rank_upper"] - ranks["rank_lower"] + 1).median()
     return " ".join(

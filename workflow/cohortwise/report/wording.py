@@ -36,6 +36,11 @@ def percent(value: float) -> str:
     return f"{fixed(100 * value, decimals)}%"
 
 
+def share(value: float) -> str:
+    """Of rows or replicates, where further digits would mean nothing."""
+    return f"{fixed(100 * value, 1)}%"
+
+
 def chance(value: float) -> str:
     """A probability estimated from draws, which never reach certainty."""
     return "<1%" if value < 0.005 else ">99%" if value > 0.995 else f"{value:.0%}"

@@ -17,6 +17,7 @@ _TABLES = {
         "unit_rates",
         "unit_effects",
         "population_rate",
+        "flags",
     ),
     "fits": (*_VERDICT, "posterior", "priors", "population_rate"),
     "checks": (*_VERDICT, "ppc_by_size", "loo_rows"),
@@ -43,6 +44,7 @@ _TABLES = {
         "sensitivity",
         "recovery",
         "calibration",
+        "flags",
     ),
 }
 _KEYS = {

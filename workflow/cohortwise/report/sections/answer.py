@@ -10,7 +10,7 @@ from cohortwise.report.league import exact_finding, league_table, model_finding
 from cohortwise.report.page import Section
 from cohortwise.report.results import Results, model_label
 from cohortwise.report.verdict import Verdict, weigh_models
-from cohortwise.report.wording import counted, fixed, listed, percent
+from cohortwise.report.wording import counted, fixed, listed, percent, share
 
 Point = tuple[str, str]
 
@@ -44,11 +44,11 @@ def _chance(results: Results) -> str:
     pooled, seen = rows["events"].sum() / rows["trials"].sum(), rows["rate"].var()
     if seen == 0:
         return "Every row has the same rate."
-    share = pooled * (1 - pooled) * (1 / rows["trials"]).mean() / seen
-    if share >= 1:
+    part = pooled * (1 - pooled) * (1 / rows["trials"]).mean() / seen
+    if part >= 1:
         return "The rates vary no more than chance alone would make them."
     return (
-        f"Chance alone would give {'under 1%' if share < 0.01 else f'about {share:.0%}'} of the variance in the "
+        f"Chance alone would give {'under 1%' if part < 0.01 else f'about {part:.0%}'} of the variance in the "
         "observed rates."
     )
 
@@ -65,7 +65,7 @@ def _model(results: Results, verdict: Verdict) -> Iterator[Point]:
     if results.has("forecast_overall") and len(scores := results.of("forecast_overall", verdict.model)):
         yield (
             "Forecasts.",
-            f"Its 95% intervals held {percent(scores['coverage'].iloc[0])} of "
+            f"Its 95% intervals held {share(scores['coverage'].iloc[0])} of "
             f"{counted(int(scores['rows'].iloc[0]), 'later row')}.",
         )
 
@@ -132,7 +132,7 @@ def _trust(results: Results) -> Iterator[Point]:
             .groupby("model")
             .agg(coverage=("coverage", "mean"), total=("replicates", "first"), failed=("failed", "first"))
         )
-        low, high = percent(models["coverage"].min()), percent(models["coverage"].max())
+        low, high = share(models["coverage"].min()), share(models["coverage"].max())
         held = low if low == high else f"{low} to {high}, by model,"
         yield (
             "Recovery.",

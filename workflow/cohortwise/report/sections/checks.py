@@ -7,7 +7,7 @@ from cohortwise.checks.predictive import STATISTICS
 from cohortwise.figures.checks import density_overlay, pareto_k, predicted_against_observed, replicated_statistics
 from cohortwise.report.page import Column, Section
 from cohortwise.report.results import Results, model_label
-from cohortwise.report.wording import capital, counted, fixed, listed, percent, tenths
+from cohortwise.report.wording import capital, counted, fixed, listed, percent, share, tenths
 from cohortwise.tables import read_table
 
 
@@ -121,7 +121,7 @@ def _predictive(section: Section, results: Results) -> None:
         "observed": ("Observed", percent),
         "predicted": ("Simulated", percent),
         "mean_absolute_error": ("Mean absolute error", percent),
-        "within_50": ("In the 50% interval", percent),
-        "within_95": ("In the 95% interval", percent),
+        "within_50": ("In the 50% interval", share),
+        "within_95": ("In the 95% interval", share),
     }
     section.table(results.named(results["ppc_by_size"]), columns, "Calibration by size", folded=True)

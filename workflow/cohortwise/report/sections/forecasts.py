@@ -6,7 +6,7 @@ from cohortwise.figures.ranks import caterpillar
 from cohortwise.report.page import Column, Section
 from cohortwise.report.results import Results, model_label
 from cohortwise.report.verdict import weigh_models
-from cohortwise.report.wording import capital, counted, fixed, listed, percent, tenths
+from cohortwise.report.wording import capital, counted, fixed, listed, number, percent, share, tenths
 
 _SCORES: dict[str, Column] = {
     "model": "Model",
@@ -16,7 +16,7 @@ _SCORES: dict[str, Column] = {
     "elpd_diff_se": ("SE", tenths),
     "crps": "CRPS",
     "mean_absolute_error": "Mean absolute error",
-    "coverage": ("In the 95% interval", percent),
+    "coverage": ("In the 95% interval", share),
 }
 _PREDICTED: dict[str, Column] = {
     "mean": ("Predicted", percent),
@@ -47,7 +47,7 @@ def build(section: Section, results: Results) -> None:
         section.subheading(f"New {words.units}")
         section.text(
             f"With whole {words.units} held out, {model_label(scores['model'].iloc[0])} has the highest elpd, and its "
-            f"95% intervals hold {percent(scores['coverage'].iloc[0])} of their rows. Rows are scored one by one."
+            f"95% intervals hold {share(scores['coverage'].iloc[0])} of their rows. Rows are scored one by one."
         )
         section.table(
             results.named(results["new_units"]), _SCORES, f"Scores on {words.units} that the fit had not seen"
@@ -64,9 +64,9 @@ def _future(section: Section, results: Results) -> None:
     section.text(
         f"Fitted up to {held['origin'].iloc[0]} and scored on {counted(int(row['rows']), 'row')} of "
         f"{listed(periods)}, {model_label(best)} has the highest elpd.",
-        f"Its 95% intervals hold {percent(row['coverage'])} of them.",
-        f"Its mean prediction is off by {percent(row['mean_absolute_error'])} on average, "
-        f"against {percent(carried)} for carrying the last rate forward.",
+        f"Its 95% intervals hold {share(row['coverage'])} of them.",
+        f"Its mean prediction is off by {number(100 * row['mean_absolute_error'], 2)} percentage points on average, "
+        f"against {number(100 * carried, 2)} for carrying the last rate forward.",
     )
     section.table(results.named(results["forecast"]), _SCORES, f"Scores on {listed(periods)}")
     if results["forecast_rolling"]["origin"].nunique() > 1:

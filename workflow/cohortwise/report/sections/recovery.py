@@ -6,7 +6,7 @@ from scipy.special import bdtr
 from cohortwise.figures.recovery import ecdf_bands, recovery
 from cohortwise.report.page import Column, Section
 from cohortwise.report.results import Results
-from cohortwise.report.wording import counted, fixed, listed, percent, tenths
+from cohortwise.report.wording import counted, fixed, listed, share, tenths
 from cohortwise.sampling.gate import REPLICATE_GATE
 
 _MOST_PARAMETERS = 20
@@ -76,7 +76,7 @@ def _recovery(section: Section, results: Results) -> None:
         else "No parameter's coverage is under 95% by more than so many comparisons allow by chance.",
     )
     coverage = table.groupby("model")["coverage"].agg(["mean", "min", "max"])
-    columns = _RUNS | {"mean": ("Mean coverage", percent), "min": ("Lowest", percent), "max": ("Highest", percent)}
+    columns = _RUNS | {"mean": ("Mean coverage", share), "min": ("Lowest", share), "max": ("Highest", share)}
     section.table(_runs(results, "recovery").join(coverage).reset_index(), columns, "Coverage of the 95% intervals")
     _failures(section, results, "recovery")
     figure = recovery(table.groupby("model", sort=False).head(_MOST_PARAMETERS))
