@@ -98,7 +98,7 @@ def main() -> None:
                 seconds = stages["seconds"].sum()
             else:
                 seconds, stages = through_workflow(size, interface)
-            shown = stages if base is None else stages.join(stages / base, rsuffix=" ratio")
+            shown = stages if base is None else stages.join((stages / base).add_suffix(" ratio"))
             base = stages if size == "1x" else base
             print(f"\n{size} through {interface}: {seconds:.1f} s\n{shown.round(1).to_string()}", flush=True)
 

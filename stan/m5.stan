@@ -50,9 +50,10 @@ transformed parameters {
     vector[N] fixed = X * theta[1:P];
     vector[C] by_group = G * tail(theta, K - P - 7);
     real early = early_slope(lambda, tau2);
+    // A unit's path tells of its offset even where phi is too large to matter, so the pilot's view ignores phi.
     vector[C] offsets = precision_offsets_jacobian(phi_stretch .* z_phi, by_group,
                                                    rep_vector(tau2 + square(early) / sigma_precision, C),
-                                                   phi_weight, phi_pull, theta[P + 1]);
+                                                   phi_weight, phi_pull, centre[P + 1]);
 
     matrix[C, T] shock;
     last_shock = z_shock[:, 1];

@@ -35,11 +35,11 @@ def test_values_stay_as_they_were_typed(tmp_path):
 
 
 def test_extending_merges_keys_and_a_new_table_drops_the_adapters(tmp_path):
-    narrower = study_from(tmp_path, "extends: tb_treatment\nwhere: {g_whoregion: AFR}\npriors: {phi: null}\n")
+    narrower = study_from(tmp_path, "extends: tb_treatment\nwhere: {g_whoregion: AFR}\npriors: {sigma_u: null}\n")
     assert set(narrower.where) == {"rel_with_new_flg", "g_whoregion"}
-    assert ("phi" not in narrower.priors, narrower.published) == (True, None)
+    assert ("sigma_u" not in narrower.priors, narrower.published) == (True, None)
     own = study_from(tmp_path, "extends: tb_treatment\nmodels: [m3]\n" + OWN)
-    assert (own.where, own.sources, own.predictors, own.priors["phi"]) == ({}, {}, (), "gamma(2, 0.1)")
+    assert (own.where, own.sources, own.predictors, own.priors["sigma_u"]) == ({}, {}, (), "half_normal(1)")
     assert load_study("tb_latest").sources["outcomes"].sha256 is None
 
 
@@ -76,7 +76,8 @@ def test_overrides_reach_every_study_that_has_the_key():
 def test_an_arm_changes_only_what_it_names():
     study = load_study("tb_treatment")
     found = {name: arm.study for name, arm in arms(study).items()}
-    assert found["phi_prior"].priors == study.priors | {"phi": "gamma(1, 0.1)"}
+    assert found["phi_prior"].model_settings("m3").priors == study.priors | {"phi": "gamma(1, 0.1)"}
+    assert found["phi_prior"].model_settings("m5") == study.model_settings("m5")
     assert found["phi_prior"].selection == study.selection
     assert set(found["post_2021_definitions"].where) == {"rel_with_new_flg", "used_2021_defs_flg"}
 

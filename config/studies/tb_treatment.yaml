@@ -19,8 +19,13 @@ centre_groups: true
 priors:
   intercept: normal(0, 2.5)
   coefficients: normal(0, 2.5)
-  phi: gamma(2, 0.1)
   sigma_u: half_normal(1)
+# The published prior all but rules out the precisions of M4 and M5, in the hundreds and thousands.
+priors_by_model:
+  m2: {phi: "gamma(2, 0.1)"}
+  m3: {phi: "gamma(2, 0.1)"}
+  m4: {phi: "gamma(2, 0.002)"}
+  m5: {phi: "gamma(2, 0.002)"}
 
 checks: {tail_rate: 0.70}
 ranking: {top: 10}
@@ -34,7 +39,7 @@ sensitivity:
     all_cohorts: {min_trials: 1}
     tb_hiv: {predictors: [year, e_inc_100k, e_mort_100k, c_cdr, e_tbhiv_prct]}
     post_2021_definitions: {where: {used_2021_defs_flg: 1}}
-    phi_prior: {priors: {phi: "gamma(1, 0.1)"}}
+    phi_prior: {priors_by_model: {m2: {phi: "gamma(1, 0.1)"}, m3: {phi: "gamma(1, 0.1)"}}}
     sigma_u_prior: {priors: {sigma_u: "half_normal(2.5)"}}
     no_centring: {centre_groups: false}
 

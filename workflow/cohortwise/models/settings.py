@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from cohortwise.models.catalogue import ModelName
 
@@ -49,22 +49,24 @@ class Sampling(Settings):
     parameterisation: Literal["fast", "published"] = "fast"
 
 
+def _known_priors(priors: dict[str, str]) -> dict[str, str]:
+    for key, text in priors.items():
+        if key not in PRIOR_FAMILIES:
+            raise ValueError(f"unknown key '{key}'; the keys are {', '.join(PRIOR_FAMILIES)}")
+        if parse_prior(text)[0] not in PRIOR_FAMILIES[key]:
+            raise ValueError(f"the prior of {key} must be one of {', '.join(PRIOR_FAMILIES[key])}, not '{text}'")
+    return priors
+
+
+Priors = Annotated[dict[str, str], AfterValidator(_known_priors)]
+
+
 class Assumptions(Settings):
     """What the models assume. A prior that is left out gets a weakly informative default."""
 
-    priors: dict[str, str] = Field(default_factory=dict)
+    priors: Priors = Field(default_factory=dict)
     centre_groups: bool = False
     precision_by_group: bool = False
-
-    @field_validator("priors")
-    @classmethod
-    def _known_priors(cls, priors: dict[str, str]) -> dict[str, str]:
-        for key, text in priors.items():
-            if key not in PRIOR_FAMILIES:
-                raise ValueError(f"unknown key '{key}'; the keys are {', '.join(PRIOR_FAMILIES)}")
-            if parse_prior(text)[0] not in PRIOR_FAMILIES[key]:
-                raise ValueError(f"the prior of {key} must be one of {', '.join(PRIOR_FAMILIES[key])}, not '{text}'")
-        return priors
 
 
 class ModelSettings(Assumptions):

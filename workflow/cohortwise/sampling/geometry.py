@@ -96,6 +96,8 @@ class Geometry:
         """Take the hierarchy's share out of the mean and variance of each unit's sampled log precision."""
         sampled, slope, spread = draws["log_phi_unit"], draws["lambda"][:, None], draws["sigma_u"][:, None] ** 2
         expected = np.log(draws["phi"])[:, None]
+        if self.model.form.paths:  # whose program takes these to be of the offsets alone
+            sampled, expected = sampled - expected + expected.mean(), expected.mean()
         if "phi_group" in draws:
             expected = expected + draws["phi_group"] @ self.model.precision_contrasts.T
         if not self.model.form.paths:

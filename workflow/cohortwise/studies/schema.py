@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from cohortwise.data.settings import Selection
 from cohortwise.models.catalogue import FORMS, ModelName
-from cohortwise.models.settings import Assumptions, ModelSettings, Sampling, Settings
+from cohortwise.models.settings import Assumptions, ModelSettings, Priors, Sampling, Settings
 from cohortwise.studies.base import BaseStudy, Name
 
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
@@ -82,6 +82,7 @@ class Study(BaseStudy, Selection, Assumptions):
     table: Path | None = None
     better: Literal["lower", "higher"] = "lower"
     models: Annotated[tuple[ModelName, ...], Field(min_length=1)]
+    priors_by_model: dict[ModelName, Priors] = Field(default_factory=dict)
     sampling: Sampling = Sampling()
     checks: Checks = Checks()
     ranking: Ranking = Ranking()
@@ -127,10 +128,10 @@ class Study(BaseStudy, Selection, Assumptions):
 
     def model_settings(self, model: ModelName) -> ModelSettings:
         """Only what this model reads, so that a change elsewhere does not refit it."""
-        form = FORMS[model]
+        form, priors = FORMS[model], self.priors | self.priors_by_model.get(model, {})
         return ModelSettings(
             name=model,
-            priors={key: text for key, text in self.priors.items() if key in form.priors},
+            priors={key: text for key, text in priors.items() if key in form.priors},
             centre_groups=self.centre_groups and form.unit_effects and self.columns.group is not None,
             precision_by_group=self.precision_by_group and form.unit_precisions,
         )

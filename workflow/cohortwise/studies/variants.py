@@ -8,7 +8,7 @@ from cohortwise.models.settings import Assumptions
 from cohortwise.studies.load import merge, validate
 from cohortwise.studies.schema import Study
 
-_ARM_KEYS = (set(Selection.model_fields) | set(Assumptions.model_fields) | {"sampling", "seed"}) - {"adapter"}
+_ARM_KEYS = {*Selection.model_fields, *Assumptions.model_fields, "priors_by_model", "sampling", "seed"} - {"adapter"}
 
 
 @dataclass(frozen=True)
