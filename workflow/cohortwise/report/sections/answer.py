@@ -9,6 +9,7 @@ from cohortwise.models.catalogue import FORMS
 from cohortwise.report.league import exact_finding, league_table, model_finding
 from cohortwise.report.page import Section
 from cohortwise.report.results import Results, model_label
+from cohortwise.report.sections.recovery import low_coverage
 from cohortwise.report.verdict import Verdict, weigh_models
 from cohortwise.report.wording import counted, fixed, listed, percent, share
 
@@ -137,7 +138,8 @@ def _trust(results: Results) -> Iterator[Point]:
         yield (
             "Recovery.",
             f"In {counted(models['total'].sum(), 'simulated table')}, "
-            f"of which {models['failed'].sum():,} failed to fit, 95% intervals held the truth {held} of the time.",
+            f"of which {models['failed'].sum():,} failed to fit, 95% intervals held the truth {held} of the time. "
+            f"{low_coverage(results)}",
         )
     if results.has("calibration") and len(failed := results["calibration"].query("not passed")):
         yield (

@@ -59,10 +59,16 @@ def _failures(section: Section, results: Results, kind: str) -> None:
     section.table(results.named(results[f"{kind}_replicates"].query("not passed")), columns, "Replicates that failed")
 
 
-def _recovery(section: Section, results: Results) -> None:
+def low_coverage(results: Results) -> str:
+    """A sentence on the parameters whose intervals miss too often for chance, if there are any."""
     table = results.named(results["recovery"])
     size = table["replicates"] - table["failed"]
     low = table[bdtr((table["coverage"] * size).round(), size, 0.95) < 0.025 / len(table)]
+    return f"Coverage is clearly under 95% for {listed(low['parameter'] + ' in ' + low['model'])}." if len(low) else ""
+
+
+def _recovery(section: Section, results: Results) -> None:
+    table = results.named(results["recovery"])
     effects = (
         "drawn afresh each time"
         if results.settings["effects"] == "redrawn"
@@ -71,9 +77,8 @@ def _recovery(section: Section, results: Results) -> None:
     section.subheading("From the fitted values")
     section.text(
         f"The truth is each model's posterior mean, on the real design, with {results.words.unit} effects {effects}.",
-        f"Coverage is clearly under 95% for {listed(low['parameter'] + ' in ' + low['model'])}."
-        if len(low)
-        else "No parameter's coverage is under 95% by more than so many comparisons allow by chance.",
+        low_coverage(results)
+        or "No parameter's coverage is under 95% by more than so many comparisons allow by chance.",
     )
     coverage = table.groupby("model")["coverage"].agg(["mean", "min", "max"])
     columns = _RUNS | {"mean": ("Mean coverage", share), "min": ("Lowest", share), "max": ("Highest", share)}
