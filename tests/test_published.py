@@ -96,10 +96,8 @@ def test_surgical(shared, tmp_path):
         exact = reference(shared, f"surgical_{model}")
         ours = table(tmp_path, "surgical", "unit_rates").query("model == @model")[["mean", "sd"]]
         if model == "logit_normal":
-            rest = [
-                table(tmp_path, "surgical", name).query("model == @model") for name in ("posterior", "population_rate")
-            ]
-            ours = pd.concat([ours, *rest])[["mean", "sd"]]
+            rest = pd.concat(table(tmp_path, "surgical", name) for name in ("posterior", "population_rate"))
+            ours = pd.concat([ours, rest[rest["model"] == model]])[["mean", "sd"]]
             exact = exact.set_index("param").loc[[*exact["param"][:12], "mu", "sigma", "pop.mean"]]
         assert np.abs((ours["mean"].to_numpy() - exact["mean"]) / exact["sd"]).max() < 0.1
         assert ours["sd"].to_numpy() == pytest.approx(exact["sd"], rel=0.1)

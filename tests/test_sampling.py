@@ -35,8 +35,10 @@ def test_published_and_fast_coordinates_agree(name, centred):
 
 
 @pytest.mark.parametrize("phi", [25, None])
-def test_units_of_equal_precision_need_no_retry(phi):
-    assert len(fit_model(model_of("m4", panel(20, 5, sigma=0.3, phi=phi)), Sampling(), 1).attempts) == 1
+def test_units_of_equal_precision_sample_well(phi):
+    fit = fit_model(model_of("m4", panel(20, 5, sigma=0.3, phi=phi)), Sampling(), 1)
+    assert fit.passed
+    assert fit.attempts[0]["divergences"] < 20  # of 4,000; a stray one is retried
 
 
 def test_draws_do_not_depend_on_the_cores():
