@@ -10,7 +10,7 @@ import nutpie
 import pymc as pm
 import pytensor.tensor as pt
 
-from cohortwise.models.model import Model
+from cohortwise.models.model import SHOCK_CORRELATION, Model
 from cohortwise.models.priors import Prior
 
 
@@ -42,12 +42,9 @@ def compile_nutpie(model: Model, *, centred: bool) -> Any:
             phi = (phi * pt.exp(offsets))[design.unit]
         if model.form.paths:
             shape = (design.periods, units)
-            steps = (
-                v["omega"]
-                * pt.exp(v["kappa"] * pm.Normal("shock", shape=shape) - offsets / 2)
-                * pm.Normal("z", shape=shape)
-            )
             lag = np.subtract.outer(np.arange(design.periods), np.arange(design.periods))
+            shocks = np.linalg.cholesky(SHOCK_CORRELATION ** np.abs(lag)) @ pm.Normal("shock", shape=shape)
+            steps = v["omega"] * pt.exp(v["kappa"] * shocks - offsets / 2) * pm.Normal("z", shape=shape)
             first = pt.set_subtensor(pt.ones(design.periods)[0], (1 - v["rho"] ** 2) ** -0.5)
             eta += (((lag >= 0) * v["rho"] ** np.abs(lag) * first) @ steps)[design.period, design.unit]
         mean = pm.math.sigmoid(eta)
