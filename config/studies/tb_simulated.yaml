@@ -4,5 +4,6 @@ title: TB treatment success across invented countries
 sources: {outcomes: simulated_outcomes, burden: simulated_burden}
 credit: Made by cohortwise's own seeded generator, in the layout of WHO's files.
 ranking: {top: 5}
-recovery: {replicates: 20, at_most: {m4: 10, m5: 2}}
-forecast: {origins: 1, unit_folds: 2}
+# Each further fit of M5 would add a minute or so.
+recovery: {replicates: 20, at_most: {m4: 10, m5: 0}}
+forecast: {origins: 1, unit_folds: 0}

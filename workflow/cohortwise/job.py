@@ -1,6 +1,7 @@
 """The entry point of every rule: python -m cohortwise.job SPEC --log LOG ..."""
 
 import argparse
+import gc
 import importlib
 import json
 import logging
@@ -10,6 +11,7 @@ import signal
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from cohortwise.errors import InputError
@@ -32,6 +34,15 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def _import(module: str) -> ModuleType:
+    """Searching the libraries' own objects for garbage, while they load and at exit, is a third of a short job."""
+    gc.disable()
+    imported = importlib.import_module(f"cohortwise.{module}")
+    gc.freeze()
+    gc.enable()
+    return imported
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("spec", type=json.loads)
@@ -52,7 +63,7 @@ def main() -> None:
     spec = arguments.spec
     job = Job(spec["settings"], Path(spec["folder"]), arguments.input, arguments.output, arguments.cores)
     try:
-        importlib.import_module(f"cohortwise.{spec['module']}").run(job)
+        _import(spec["module"]).run(job)
     except InputError as error:
         say(f"\nError in {job.folder}: {error}\n")
         sys.exit(1)
