@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 from scipy.special import expit
 
@@ -17,6 +18,8 @@ from cohortwise.tables import read_table
 ROOT = Path(__file__).parents[1]
 COLUMNS = {"unit": "unit", "events": "events", "trials": "trials"}
 PANEL = {**COLUMNS, "group": "region", "time": "year"}
+# As cases of a test. Their programs take a minute or more to compile.
+M4, M5 = (pytest.param(name, marks=pytest.mark.slow) for name in ("m4", "m5"))
 
 
 def panel(units=24, periods=6, *, seed=1, intercept=-1.5, sigma=0.5, phi=60.0, trials=(100, 2000), groups=3):

@@ -16,7 +16,7 @@ from cohortwise.models.priors import log_prior, prior_from, prior_terms
 from cohortwise.sampling.geometry import Geometry
 from cohortwise.sampling.nuts import Chains
 from cohortwise.sampling.toolchain import compiled
-from helpers import model_of, panel
+from helpers import M4, M5, model_of, panel
 
 
 def scipy_log_mass(events, trials, eta, log_phi):
@@ -102,7 +102,7 @@ def test_priors_equal_scipy(text):
 
 
 @pytest.mark.parametrize("trials", [1, 300, 2_000_000])
-@pytest.mark.parametrize("name", ["m1", "m2", "m3", "logit_normal", "m4", "m5"])
+@pytest.mark.parametrize("name", ["m1", "m2", "m3", "logit_normal", M4, M5])
 def test_stan_density_equals_scipy(name, trials, tmp_path):
     """In the published coordinates, the density is the priors, standard normals and the likelihood, to a constant."""
     frame = panel(6, 4, trials=(trials, trials + 1)).drop(index=[1, 8, 23])

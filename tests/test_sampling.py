@@ -18,7 +18,7 @@ from cohortwise.sampling.gate import RESULT_GATE, Gate
 from cohortwise.sampling.geometry import Geometry
 from cohortwise.sampling.nuts import Tuning
 from cohortwise.sampling.storage import to_datatree
-from helpers import COLUMNS, PANEL, model_of, panel
+from helpers import COLUMNS, M4, M5, PANEL, model_of, panel
 
 
 @pytest.mark.slow
@@ -34,6 +34,7 @@ def test_published_and_fast_coordinates_agree(name, centred):
     assert np.abs(fast["u"] @ model.members.T).max(initial=0) < 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("phi", [25, None])
 def test_units_of_equal_precision_sample_well(phi):
     fit = fit_model(model_of("m4", panel(20, 5, sigma=0.3, phi=phi)), Sampling(), 1)
@@ -105,7 +106,7 @@ def test_three_units(name):
         assert rates["mean"].to_numpy() == pytest.approx([0.04, 0.095, 0.16], abs=0.006)
 
 
-@pytest.mark.parametrize("name", ["m1", "m2", "m3", "logit_normal", "m4"])
+@pytest.mark.parametrize("name", ["m1", "m2", "m3", "logit_normal", M4])
 @pytest.mark.parametrize("full", [False, True])
 def test_no_events_or_only_events(name, full):
     frame = panel(8, 3)
@@ -144,7 +145,7 @@ def test_rare_events_with_millions_of_trials_are_not_distorted():
     assert analysis.unit_rates("m3")["mean"].to_numpy() == pytest.approx(totals["events"] / totals["trials"], rel=0.1)
 
 
-@pytest.mark.parametrize("name", ["m3", "logit_normal", "m4", "m5"])
+@pytest.mark.parametrize("name", ["m3", "logit_normal", M4, M5])
 def test_no_real_variation_between_units(name):
     analysis = Analysis(panel(20, 5, sigma=0, phi=None), **PANEL, predictors=["age"])
     assert analysis.posterior(name).set_index("parameter").loc["sigma_u", "upper"] < 0.1
