@@ -35,7 +35,7 @@ LOW_RANK = {"adaptation": "low_rank", "tune": 150}
 # (effects sampled directly, settings)
 CANDIDATES = {
     "m3": [(True, LOW_RANK), (False, LOW_RANK), (True, {"tune": 300})],
-    "m4": [(True, LOW_RANK), (False, LOW_RANK), (True, {"adaptation": "low_rank", "tune": 300})],
+    "m4": [(True, {"tune": 300}), (False, {"tune": 300})],
     "m5": [(False, {"tune": 400})],
 }
 SHAPES = {
