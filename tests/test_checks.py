@@ -7,13 +7,14 @@ from scipy import stats
 
 from cohortwise.api import Analysis
 from cohortwise.checks.comparison import compare_models
-from cohortwise.checks.explore import collinearity
+from cohortwise.checks.explore import chance_share, collinearity
 from cohortwise.checks.forecast import carry_forward, crps, next_period, predict_rows, summarise_scores
 from cohortwise.checks.loo import pointwise, refit
 from cohortwise.checks.predictive import compare_statistics, statistics
 from cohortwise.checks.sensitivity import against_main, on_scale_of, power_scaling
 from cohortwise.checks.summary import describe
 from cohortwise.models.simulation import draw_prior, extend, redraw_units
+from cohortwise.report.wording import chance
 from helpers import COLUMNS, PANEL, ROOT, model_of, panel
 
 
@@ -25,6 +26,17 @@ def test_summaries_equal_the_distribution():
     )
     assert gamma.pdf(found["hpd_lower"]) == pytest.approx(gamma.pdf(found["hpd_upper"]), rel=0.01)
     assert gamma.cdf(found["hpd_upper"]) - gamma.cdf(found["hpd_lower"]) == pytest.approx(0.95, abs=1e-4)
+
+
+def test_tiny_units_do_not_hide_what_large_ones_show():
+    rows = pd.read_csv(ROOT / "data/sars.csv").rename(columns={"deaths": "events", "cases": "trials"})
+    pearson = stats.chi2_contingency([rows["events"], rows["trials"] - rows["events"]])
+    assert chance_share(rows) == pytest.approx(pearson.dof / pearson.statistic)
+    assert chance_share(rows) < 0.15
+
+
+def test_no_share_of_draws_is_written_as_certain():
+    assert {chance(draws / 4000) for draws in range(4001)} == {"<1%", ">99%", *(f"{n}%" for n in range(1, 100))}
 
 
 def test_statistics_equal_pandas():

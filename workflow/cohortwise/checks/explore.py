@@ -27,6 +27,16 @@ def collinearity(design: Design, names: list[str]) -> tuple[pd.DataFrame, pd.Dat
     )
 
 
+def chance_share(rows: pd.DataFrame) -> float:
+    """What Pearson's chi-squared would be under one common rate, as a share of what it is: one less Higgins's I².
+
+    An unweighted variance would be all but decided by the smallest rows, whose noise hides what the large ones show.
+    """
+    pooled = rows["events"].sum() / rows["trials"].sum()
+    squares = (rows["trials"] * (rows["events"] / rows["trials"] - pooled) ** 2).sum()
+    return float((len(rows) - 1) * pooled * (1 - pooled) / squares)
+
+
 def coverage(rows: pd.DataFrame) -> pd.DataFrame:
     """Units and rates by group and period, in time order."""
     cells = rows.groupby(["group", "step", "period"]).agg(

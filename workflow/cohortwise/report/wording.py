@@ -43,7 +43,7 @@ def share(value: float) -> str:
 
 def chance(value: float) -> str:
     """A probability estimated from draws, which never reach certainty."""
-    return "<1%" if value < 0.005 else ">99%" if value > 0.995 else f"{value:.0%}"
+    return "<1%" if value < 0.01 else ">99%" if value > 0.99 else f"{value:.0%}"
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:

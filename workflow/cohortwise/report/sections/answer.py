@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cohortwise.checks.explore import chance_share
 from cohortwise.data.terms import term_names
 from cohortwise.models.catalogue import FORMS
 from cohortwise.report.league import exact_finding, league_table, model_finding
@@ -40,17 +41,15 @@ def build(section: Section, results: Results) -> None:
 
 
 def _chance(results: Results) -> str:
-    """Binomial variance at the pooled rate, against the variance that is seen."""
     rows = results.locked.rows
-    pooled, seen = rows["events"].sum() / rows["trials"].sum(), rows["rate"].var()
-    if seen == 0:
+    if len(rows["rate"].unique()) == 1:
         return "Every row has the same rate."
-    part = pooled * (1 - pooled) * (1 / rows["trials"]).mean() / seen
+    part = chance_share(rows)
     if part >= 1:
-        return "The rates vary no more than chance alone would make them."
+        return "Taken together, the rates vary no more than chance alone would make them."
     return (
-        f"Chance alone would give {'under 1%' if part < 0.01 else f'about {part:.0%}'} of the variance in the "
-        "observed rates."
+        f"Chance alone would give {'under 1%' if part < 0.01 else f'about {part:.0%}'} of the variation in the "
+        f"observed rates, weighted by their {results.words.trials}."
     )
 
 
