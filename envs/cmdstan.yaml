@@ -1,4 +1,4 @@
 # What a job needs beyond the Python that runs Snakemake, for --software-deployment-method conda.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - cmdstan=2.39.0

@@ -1,7 +1,7 @@
 # Everything, for working in a checkout: conda env create --file envs/cohortwise.yaml
 # The Python packages come from pyproject.toml, so that their versions are pinned once.
 name: cohortwise
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.12
   - cmdstan=2.39.0
