@@ -33,6 +33,10 @@ def test_tiny_units_do_not_hide_what_large_ones_show():
     pearson = stats.chi2_contingency([rows["events"], rows["trials"] - rows["events"]])
     assert chance_share(rows) == pytest.approx(pearson.dof / pearson.statistic)
     assert chance_share(rows) < 0.15
+    design = Analysis(rows, unit="region", events="events", trials="trials").locked.design
+    found = statistics(design, design.events[None], "lower", 0.3).iloc[0]
+    chi_squared = found["variance_weighted"] * rows["trials"].sum() / found["pooled_rate"] / (1 - found["pooled_rate"])
+    assert chi_squared == pytest.approx(pearson.statistic)
 
 
 def test_no_share_of_draws_is_written_as_certain():

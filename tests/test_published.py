@@ -115,6 +115,8 @@ def test_sars_with_the_published_draws(shared, tmp_path):
         yaml.safe_dump({"extends": "sars", "ranking": files, "recovery": {"replicates": 0}})
     )
     cohortwise(tmp_path, "run", "drawn.yaml", "-c2")
+    checks = table(tmp_path, "drawn", "ppc").query("statistic == 'variance_weighted'").set_index("model")
+    assert checks.loc[["m1", "logit_normal"], "passed"].tolist() == [False, True]
     ranks = table(tmp_path, "drawn", "frequentist_ranks").set_index(["method", "unit"])
     for method, name in (("umau", "sars_umau"), ("umpu", "sars_umpu_ranks")):
         printed = reference(shared, name).set_index("region")

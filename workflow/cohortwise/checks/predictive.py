@@ -11,6 +11,7 @@ STATISTICS = {
     "mean_rate": "Mean rate",
     "pooled_rate": "Pooled rate",
     "variance": "Variance of the rates",
+    "variance_weighted": "Variance, weighted by trials",
     "tail_count": "Rows in the poor tail",
     "within_group_variance": "Variance within groups",
     "within_group_variance_weighted": "Variance within groups, by size",
@@ -24,11 +25,15 @@ def tail_threshold(design: Design, better: str, given: float | None = None) -> f
 
 
 def statistics(design: Design, events: Ints, better: str, threshold: float) -> pd.DataFrame:
-    """One row for each table of `events`. Variances within groups need two groups of several rows."""
-    rates = events / design.trials
+    """One row for each table of `events`.
+
+    Variances within groups need two groups of several rows. Without them comes a variance weighted by trials, which
+    the noise of a few tiny rows cannot swamp.
+    """
+    rates, pooled = events / design.trials, events.sum(axis=1) / design.trials.sum()
     found = {
         "mean_rate": rates.mean(axis=1),
-        "pooled_rate": events.sum(axis=1) / design.trials.sum(),
+        "pooled_rate": pooled,
         "variance": rates.var(axis=1, ddof=1),
         "tail_count": (rates < threshold if better == "higher" else rates > threshold).sum(axis=1),
     }
@@ -38,6 +43,8 @@ def statistics(design: Design, events: Ints, better: str, threshold: float) -> p
         within = np.column_stack([rates[:, group == each].var(axis=1, ddof=1) for each in groups])
         found["within_group_variance"] = within.mean(axis=1)
         found["within_group_variance_weighted"] = np.average(within, axis=1, weights=sizes[groups])
+    else:
+        found["variance_weighted"] = np.average((rates - pooled[:, None]) ** 2, axis=1, weights=design.trials)
     return pd.DataFrame(found)
 
 

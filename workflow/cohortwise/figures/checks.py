@@ -13,9 +13,7 @@ def replicated_statistics(
     replicates: Mapping[str, pd.DataFrame], observed: pd.Series, titles: Mapping[str, str]
 ) -> Figure:
     """A panel for each statistic, with each model's replicated values as a ridge and the observed value as a line."""
-    figure, axes = grid(
-        len(observed), 3 if len(observed) != 4 else 2, row_height=0.8 + 0.3 * len(replicates), sharey=True
-    )
+    figure, axes = grid(len(observed), 3, row_height=0.8 + 0.3 * len(replicates), sharey=True)
     for each, (statistic, value) in zip(axes, observed.items(), strict=True):
         low = min(value, *(table[statistic].quantile(0.002) for table in replicates.values()))
         high = max(value, *(table[statistic].quantile(0.998) for table in replicates.values()))

@@ -58,7 +58,7 @@ def _flags(section: Section, results: Results) -> None:
     if len(flags):
         rows = len(flags.drop_duplicates(["unit", "period"]))
         section.text(
-            f"{counted(rows, 'row is', 'rows are')} valid but may be reporting artefacts. They stay in the analysis, "
+            f"Reporting artefacts are possible in {counted(rows, 'valid row')}. Such rows stay in the analysis, "
             "and are worth checking at the source."
         )
         columns: dict[str, Column] = {
