@@ -22,7 +22,14 @@ def start(folder, *words, env=None):
     write_study(folder, panel(40, 6), **KEYS)
     with (folder / "output.log").open("a") as log:
         return subprocess.Popen(
-            command(*words), cwd=folder, env=os.environ | (env or {}), stdout=log, stderr=log, start_new_session=True
+            command(*words),
+            cwd=folder,
+            env=os.environ | (env or {}),
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            # A shell's background jobs, and so their children, ignore Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
 
@@ -70,7 +77,7 @@ def test_a_run_killed_five_times_loses_nothing(uninterrupted, tmp_path):
         wait_for(reached)
         time.sleep(rng.uniform(0, 0.3))
         send(process.pid, sign)
-        process.wait()
+        assert process.wait() != 0 or len(kept) == 24
         assert kept.items() <= stored(tmp_path).items()
         kept = stored(tmp_path)
         if number == 1:
