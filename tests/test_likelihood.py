@@ -131,7 +131,7 @@ def test_stan_density_equals_scipy(name, trials, tmp_path):
         variables = {key: values.stan_variable(key)[0].T.reshape(1, 1, -1) for key in geometry.variables}
         eta, log_phi = model.row_parameters(geometry.draws(Chains(variables, {})))
         expected = scipy_log_mass(model.design.events, model.design.trials, eta, log_phi).sum()
-        expected += sum(map(scipy_log_prior, model.priors, variables["theta"].ravel()))
+        expected += sum(map(scipy_log_prior, model.priors, variables["theta"].ravel(), strict=True))
         expected += sum(stats.norm.logpdf(value).sum() for key, value in point.items() if key != "raw")
         gaps.append(found - expected)
     assert np.ptp(gaps) < 1e-5

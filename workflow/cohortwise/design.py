@@ -48,7 +48,7 @@ class Design:
         """Sum over each unit's rows, which lie along `axis`."""
         return np.add.reduceat(values, self.unit_starts, axis=axis)
 
-    def take(self, keep: Bools | Ints | slice) -> "Design":
+    def take(self, keep: Bools | Ints | slice) -> Design:
         """Some rows, in their order, and only the units that they belong to."""
         kept, unit = np.unique(self.unit[keep], return_inverse=True)
         return replace(

@@ -69,7 +69,7 @@ def fit_mixed(
     coefficients, covariance = np.full(columns, np.nan), np.full((columns, columns), np.nan)
     spreads, log_likelihood, converged = np.full(3, np.nan), np.nan, False
     if start is not None:
-        free = present & [True, nesting.n_areas > nesting.n_units, trials.max() > 1]
+        free = present & np.array([True, nesting.n_areas > nesting.n_units, trials.max() > 1])
         search = _Search(Laplace(events, trials, nesting), design, start, free)
         point, log_likelihood, covariance, converged = search.maximise()
         coefficients, spreads = search.unpack(point)

@@ -30,7 +30,7 @@ def read_lock(folder: Path) -> dict[str, Any]:
         lock = read_json(folder / "lock.json")
         check_format(folder / "lock.json", lock["format"], LOCK_FORMAT)
         intact = fingerprint((folder / "locked.csv").read_bytes(), lock["meaning"]) == lock["fingerprint"]
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         intact = False
     if not intact:
         raise InputError(

@@ -25,7 +25,7 @@ class Locked:
     periods: dict[str, int]  # each one's steps after the first
 
     @classmethod
-    def load(cls, folder: Path) -> "Locked":
+    def load(cls, folder: Path) -> Locked:
         lock = read_lock(folder)
         meaning = lock["meaning"]
         text = [name for role, name in meaning["columns"].items() if role not in ("events", "trials")]

@@ -23,7 +23,7 @@ def replicated_statistics(
             edges = np.arange(np.floor(low) - 0.5, high + step + 0.5, step)
         for place, table in enumerate(replicates.values()):
             counts = np.histogram(table[statistic], edges)[0]
-            each.stairs(-place + 0.85 * counts / max(counts.max(), 1), edges, baseline=-place, fill=True, color=BLUE)
+            each.stairs(-place + 0.85 * counts / counts.max(initial=1), edges, baseline=-place, fill=True, color=BLUE)
         each.axvline(value, color=RED, label="Observed")
         each.set_yticks(-np.arange(len(replicates)), list(replicates))
         each.set_ylim(0.9 - len(replicates), 1)

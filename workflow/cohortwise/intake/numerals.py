@@ -67,7 +67,7 @@ class Numerals:
     is_count: bool
 
     @classmethod
-    def read(cls, cells: pd.Series, *, is_count: bool = False) -> "Numerals":
+    def read(cls, cells: pd.Series, *, is_count: bool = False) -> Numerals:
         codes, distinct = pd.factorize(cells.to_numpy(dtype=object))
         point, comma, symbol = (np.array(part)[codes] for part in zip(*map(_read, distinct), strict=True))
         blanks = _NO_COUNT if is_count else _NO_NUMBER

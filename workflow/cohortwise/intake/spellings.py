@@ -92,7 +92,7 @@ def _date(year: str, month: str | int, day: str | None = None) -> str:
     """A day or a month in ISO form, or the empty text if the calendar has none such."""
     try:
         return dt.date(_full_year(year), int(month), int(day or 1)).isoformat()[: 10 if day else 7]
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return ""
 
 

@@ -100,7 +100,7 @@ def _scopes(counts: pd.DataFrame, events: np.ndarray, trials: np.ndarray) -> Ite
             # If a block's trials fall at random among its rows, this is how often some row gets exactly half.
             density = (parts + 1) * parts * 0.5**parts
             others = [np.bincount(block, values)[block] - values for values in (events, trials)]
-            yield words, Sums(others[0], others[1], parts, density, max(1, (sizes >= 3).sum())), surprise
+            yield words, Sums(others[0], others[1], parts, density, max(1, int((sizes >= 3).sum()))), surprise
     yield "the rows just above it", _runs(events, trials), _SURPRISE / 10
     below = _runs(events[::-1], trials[::-1])
     yield "the rows just below it", Sums._make([*(values[::-1] for values in below[:4]), below.looks]), _SURPRISE / 10

@@ -39,13 +39,13 @@ class Model:
     design: Design
 
     @classmethod
-    def of(cls, settings: ModelSettings, design: Design) -> "Model":
+    def of(cls, settings: ModelSettings, design: Design) -> Model:
         """Fix the default priors from these rows. Replicates and refits then keep them."""
-        priors = default_priors(design.events.sum(), design.trials.sum()) | settings.priors
+        priors = default_priors(int(design.events.sum()), int(design.trials.sum())) | settings.priors
         used = {key: priors[key] for key in FORMS[settings.name].priors}
         return cls(settings.model_copy(update={"priors": used}), design)
 
-    def on(self, design: Design) -> "Model":
+    def on(self, design: Design) -> Model:
         return replace(self, design=design)
 
     @property
@@ -131,7 +131,7 @@ class Model:
         """One table of events for each draw."""
         return draw_events(rng, self.design.trials, *self.row_parameters(draws))
 
-    def by_rows(self, draws: Draws) -> Iterator[tuple["Model", Draws]]:
+    def by_rows(self, draws: Draws) -> Iterator[tuple[Model, Draws]]:
         """The model and all draws, a few units at a time, to bound memory."""
         for rows in self.design.unit_blocks(_BLOCK_VALUES // count(draws)):
             units = slice(self.design.unit[rows.start], self.design.unit[rows.stop - 1] + 1)

@@ -72,7 +72,7 @@ class Posterior:
             "row_weight": trials * rate * (1 - rate),
         }
 
-    def refined(self, chains: Chains) -> "Posterior":
+    def refined(self, chains: Chains) -> Posterior:
         return self
 
     def draws(self, chains: Chains) -> dict[str, Floats]:

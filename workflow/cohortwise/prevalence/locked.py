@@ -35,7 +35,7 @@ class Database:
         return write_lock(folder, to_csv(self.training), {"predictors": self.predictors, **digests}, **provenance)
 
     @classmethod
-    def load(cls, folder: Path) -> "Database":
+    def load(cls, folder: Path) -> Database:
         lock = read_lock(folder)
         predictors = lock["meaning"]["predictors"]
         paths = [folder / f"locked_{name}.csv" for name in _BESIDE]

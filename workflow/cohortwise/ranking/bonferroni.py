@@ -80,7 +80,7 @@ class _SmallPairs:
         self.bounds = np.empty((len(levels), len(sizes), len(sizes), CELLS), dtype=np.float32)
         envelope = cache(mass_envelope)
         for a, b in product(range(len(sizes)), repeat=2):
-            p_values = p_value_table(sizes[a], sizes[b])
+            p_values = p_value_table(int(sizes[a]), int(sizes[b]))
             x, y = cohorts.events[blocks[a], None], cohorts.events[blocks[b]]
             self.first[blocks[a], blocks[b]] = np.searchsorted(levels, p_values[x + y, x])
             self.bounds[:, a, b] = rejection_bounds(p_values, envelope(sizes[a] + sizes[b]), levels)

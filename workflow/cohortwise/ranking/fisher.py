@@ -24,7 +24,7 @@ def p_value_table(first: int, second: int) -> Floats:
     """Entry [t, x] is P(the first cohort has at least x events | both have t), for cohorts of these sizes."""
     totals, events = np.arange(first + second + 1), np.arange(first + 1)
     rest = log_choose(np.array(second), np.arange(-first, first + second + 1))[totals[:, None] - events + first]
-    mass = np.exp(log_choose(np.array(first), events) + rest - log_choose(totals[-1], totals)[:, None])
+    mass = np.exp(log_choose(np.array(first), events) + rest - log_choose(np.array(first + second), totals)[:, None])
     return np.cumsum(mass[:, ::-1], axis=1)[:, ::-1]
 
 

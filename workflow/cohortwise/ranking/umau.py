@@ -67,4 +67,4 @@ def umau_ranks(events: ArrayLike, trials: ArrayLike, uniforms: ArrayLike, alpha:
     lower, upper = umau_limits(events, trials, uniforms, alpha)
     below = np.searchsorted(np.sort(upper), lower, side="left")
     above = len(lower) - np.searchsorted(np.sort(lower), upper, side="right")
-    return RankSets.from_counts(below, above, below.sum())
+    return RankSets.from_counts(below, above, int(below.sum()))

@@ -81,4 +81,4 @@ def umpu_ranks(events: ArrayLike, trials: ArrayLike, uniforms: ArrayLike, alpha:
     x, n = checked_counts(events, trials, alpha)
     pairs = len(x) * (len(x) - 1) // 2
     exceeds = (umpu_p_values(x, n, uniforms) * pairs < alpha) & np.greater.outer(x / n, x / n)
-    return RankSets.from_counts(exceeds.sum(axis=1), exceeds.sum(axis=0), exceeds.sum())
+    return RankSets.from_counts(exceeds.sum(axis=1), exceeds.sum(axis=0), int(exceeds.sum()))

@@ -30,7 +30,7 @@ class Store:
         path = self._path(number)
         try:
             record = read_json(path)
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
         check_format(path, record["format"], REPLICATE_FORMAT)
         return record

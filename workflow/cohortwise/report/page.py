@@ -78,7 +78,7 @@ class Section:
             "table", headings=headings, rows=rows, caption=caption, total=len(frame), folded=folded or len(rows) > 24
         )
 
-    def figure(self, name: str, figure: "Figure", caption: str, *, folded: bool = False) -> None:
+    def figure(self, name: str, figure: Figure, caption: str, *, folded: bool = False) -> None:
         content = io.BytesIO()
         figure.savefig(content, format="png", metadata={"Source": f"cohortwise, locked table {self.fingerprint}"})
         self._figures[name] = content.getvalue()

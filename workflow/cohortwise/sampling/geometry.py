@@ -30,7 +30,7 @@ class Geometry:
     published: bool = False  # ignore the rows, which gives the ordinary non-centred form
 
     @classmethod
-    def from_pilot(cls, model: Model, *, published: bool = False) -> "Geometry":
+    def from_pilot(cls, model: Model, *, published: bool = False) -> Geometry:
         pilot = find_pilot(model)
         extra = [_STARTS.get(name, 0.0) for name in model.parameters[len(pilot.theta) :]]
         root = block_diag(
@@ -76,7 +76,7 @@ class Geometry:
             flat["path"] = flat["path"].reshape(len(flat["path"]), self.model.design.periods, -1).transpose(0, 2, 1)
         return self.model.unpack(flat.pop("theta")) | flat
 
-    def refined(self, chains: Chains) -> "Geometry":
+    def refined(self, chains: Chains) -> Geometry:
         theta = chains.variables["theta"].reshape(-1, len(self.centre))
         raw = np.atleast_2d(np.cov(solve_triangular(self.root, (theta - self.centre).T, lower=True)))
         shrink = len(raw) / (len(raw) + len(theta))
@@ -92,12 +92,12 @@ class Geometry:
         )
         return moved._with_precisions(draws) if self.model.form.unit_precisions else moved
 
-    def _with_precisions(self, draws: Draws) -> "Geometry":
+    def _with_precisions(self, draws: Draws) -> Geometry:
         """Take the hierarchy's share out of the mean and variance of each unit's sampled log precision."""
         sampled, slope, spread = draws["log_phi_unit"], draws["lambda"][:, None], draws["sigma_u"][:, None] ** 2
         expected = np.log(draws["phi"])[:, None]
         if self.model.form.paths:  # whose program takes these to be of the offsets alone
-            sampled, expected = sampled - expected + expected.mean(), expected.mean()
+            sampled, expected = sampled - expected + expected.mean(), expected.mean(keepdims=True)
         if "phi_group" in draws:
             expected = expected + draws["phi_group"] @ self.model.precision_contrasts.T
         if not self.model.form.paths:

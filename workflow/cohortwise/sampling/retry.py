@@ -37,7 +37,7 @@ class Target(Protocol):
     def tuning(self) -> Tuning:
         """For the first attempt."""
 
-    def refined(self, chains: Chains) -> "Target":
+    def refined(self, chains: Chains) -> Target:
         """The same posterior, in coordinates that these draws suggest."""
 
 
@@ -74,7 +74,8 @@ def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, 
             found, diagnostics, moving = None, UNSTARTED, False
         else:
             diagnostics = _diagnose(found, target.variables, gate)
-            moving = tuning.adapt_delta is not None or found.statistics["acceptance_rate"].mean() >= _LEAST_ACCEPTANCE
+            acceptance = float(found.statistics["acceptance_rate"].mean())
+            moving = tuning.adapt_delta is not None or acceptance >= _LEAST_ACCEPTANCE
         passed = bool(gate.passes(diagnostics) and moving)
         attempts.append(asdict(tuning) | {"draws": draws} | asdict(diagnostics))
         log.info("%s, attempt %d %s: %s", target.program, len(attempts), "passed" if passed else "failed", diagnostics)

@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -15,7 +15,6 @@ from cohortwise.paths import CONFIG
 from cohortwise.studies.base import BaseStudy
 
 Keys = dict[str, Any]
-Schema = TypeVar("Schema", bound=BaseModel)
 
 _KINDS = {"rates": ("studies.schema", "Study"), "prevalence": ("prevalence.schema", "PrevalenceStudy")}
 _NOT_INHERITED = ("name", "title", "published")
@@ -81,7 +80,7 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Keys:
     return merged
 
 
-def validate(schema: type[Schema], keys: Mapping[str, Any], origin: str) -> Schema:
+def validate[Schema: BaseModel](schema: type[Schema], keys: Mapping[str, Any], origin: str) -> Schema:
     try:
         return schema.model_validate(keys)
     except ValidationError as error:
