@@ -138,8 +138,9 @@ def replicates(model: Model, count: int = 10) -> None:
 
 
 def jags(model: Model) -> None:
+    """Short chains, since those of 1,000 draws take well over half an hour."""
     fit, started = fit_model(model, Sampling(), 1), cpu_seconds()
-    theta = peers.sample_jags(model, warmup=250, draws=1000)
+    theta = peers.sample_jags(model, warmup=50, draws=300)
     speed = least_ess(theta) / (cpu_seconds() - started)
     ours = min(fit.diagnostics.min_ess_bulk, fit.diagnostics.min_ess_tail) / fit.cpu_seconds
     print(
