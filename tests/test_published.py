@@ -14,17 +14,24 @@ def reference(shared, name):
     return pd.read_csv(shared / "reference" / f"{name}.csv")
 
 
+def run_tb(shared, folder, *smaller):
+    config = ("studies=tb_treatment", f"data_dir={shared / 'data'}", "calibration={replicates: 0}", *smaller)
+    snakemake(folder, "--cores", 2, "--config", *config)
+    return lambda name: table(folder, "tb_treatment", name)
+
+
 @pytest.fixture(scope="module")
 def tb(shared, tmp_path_factory):
-    """Every model and arm, with the one fold that forecast.csv is for, and a token recovery study."""
-    folder = tmp_path_factory.mktemp("tb")
-    smaller = (
-        "forecast={origins: 1, unit_folds: 0}",
-        "recovery={replicates: 2, at_most: {m5: 0}}",
-        "calibration={replicates: 0}",
-    )
-    snakemake(folder, "--cores", 2, "--config", "studies=tb_treatment", f"data_dir={shared / 'data'}", *smaller)
-    return lambda name: table(folder, "tb_treatment", name)
+    """M1 to M4 with every arm, a token recovery study, and enough LOO refits for M3."""
+    smaller = ("forecast={origins: 0, unit_folds: 0}", "recovery={replicates: 1}", "checks={max_refits: 10}")
+    return run_tb(shared, tmp_path_factory.mktemp("tb"), "models=[m1, m2, m3, m4]", *smaller)
+
+
+@pytest.fixture(scope="module")
+def extended(shared, tmp_path_factory):
+    """M3 to M5, with M4's LOO refits and the one fold that forecast.csv is for."""
+    smaller = ("forecast={origins: 1, unit_folds: 0}", "recovery={replicates: 0}", "sensitivity=null")
+    return run_tb(shared, tmp_path_factory.mktemp("extended"), "models=[m3, m4, m5]", *smaller)
 
 
 def test_tb_attrition(tb):
@@ -53,10 +60,18 @@ def test_tb_comparison_and_checks(tb):
     comparison, checks = tb("comparison").set_index("model"), tb("ppc").set_index(["model", "statistic"])["p_value"]
     assert comparison.loc[["m1", "m2", "m3"], "dic"].to_dict() == pytest.approx(published["dic"], abs=5)
     assert comparison.loc[["m2", "m3"], "elpd_psis"].tolist() == pytest.approx([-13580.9, -12489.9], abs=4)
-    assert comparison.loc[["m1", "m2", "m3", "m4"], "loo_usable"].tolist() == [False, True, True, True]
+    assert comparison.loc[["m1", "m2", "m3"], "loo_usable"].tolist() == [False, True, True]
     for model, values in published["ppc"].items():
         assert checks[model].to_dict() == pytest.approx(values, abs=0.05)
     assert checks["m4"].between(0.05, 0.95).all()
+    assert comparison.loc["m4", "elpd_psis"] - comparison.loc["m3", "elpd_psis"] >= 800
+
+
+@pytest.mark.long
+def test_m4_beats_m3_after_exact_refits(extended):
+    assert extended("diagnostics")["passed"].all()
+    comparison = extended("comparison").set_index("model")
+    assert comparison.loc[["m3", "m4"], "loo_usable"].all()
     assert comparison.loc["m4", "elpd_loo"] - comparison.loc["m3", "elpd_loo"] >= 800
 
 
@@ -69,8 +84,9 @@ def test_tb_maximum_likelihood(tb, shared):
     assert (gap / both["estimate_x"].abs())[both["se_x"].isna()].max() < 0.002
 
 
-def test_tb_forecast(tb):
-    scores = tb("forecast").set_index("model")
+@pytest.mark.long
+def test_tb_forecast(extended):
+    scores = extended("forecast").set_index("model")
     assert set(scores["rows"]) == {318}
     assert scores.loc["m3", "elpd"] == pytest.approx(-2205, abs=6)
     # Another processor gives other draws. From chain to chain the ratio moves by 0.001, and the coverage by a row.

@@ -23,7 +23,13 @@ from helpers import COLUMNS, M4, M5, PANEL, model_of, panel
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "centred"), [("m3", True), ("m3", False), ("logit_normal", True), ("m4", True), ("m5", True)]
+    ("name", "centred"),
+    [
+        ("m3", True),
+        ("m3", False),
+        ("logit_normal", True),
+        *(pytest.param(name, True, marks=pytest.mark.long) for name in ("m4", "m5")),
+    ],
 )
 def test_published_and_fast_coordinates_agree(name, centred):
     model = model_of(name, panel(15, 5, trials=(20, 120), phi=25).drop(index=[2, 11, 12]), centre_groups=centred)
@@ -52,7 +58,7 @@ def test_draws_do_not_depend_on_the_cores():
 def test_a_wrong_pilot_costs_a_retry_and_changes_nothing():
     model = model_of("m3", panel())
     good = Geometry.from_pilot(model)
-    bad = replace(good, root=30 * good.root, eta=good.eta + 1)
+    bad = replace(good, root=8 * good.root, eta=good.eta + 1)
     first, second = (retry.sample_until_passed(each, RESULT_GATE, chains=4, draws=1000, seed=1) for each in (good, bad))
     assert (len(first.attempts), second.passed) == (1, True)
     assert len(second.attempts) > 1

@@ -4,10 +4,12 @@ import re
 import shutil
 from html.parser import HTMLParser
 
+import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 from arviz_stats import loo
+from scipy.special import expit
 
 from cohortwise.api import Analysis
 from cohortwise.files import read_json
@@ -124,6 +126,19 @@ def test_a_locked_table_edited_by_hand_stops_the_run_and_loses_nothing(copy):
 def test_one_core_gives_the_same_tables_as_two(finished, tmp_path):
     cohortwise(tmp_path, "run", write_study(tmp_path, hostile_table(), **KEYS), "-c1")
     assert tables_without_timings(tmp_path, "wards") == tables_without_timings(finished / "my study", "wards")
+
+
+def test_m5_forecasts_drifting_units_better_than_m3(tmp_path):
+    frame = panel(12, 7, phi=None, trials=(500, 1000))
+    rng = np.random.default_rng(0)
+    path = -1 + rng.normal(0, 0.3, (12, 7)).cumsum(axis=1)
+    frame["events"] = rng.binomial(frame["trials"], expit(path.ravel()))
+    keys = {"models": ["m3", "m5"], "forecast": {"horizon": 1, "origins": 1, "unit_folds": 0}}
+    cohortwise(tmp_path, "run", write_study(tmp_path, frame, checks={"max_refits": 0}, **keys), "-c2")
+    assert table(tmp_path, "wards", "diagnostics")["passed"].all()
+    scores = table(tmp_path, "wards", "forecast").set_index("model")
+    assert scores.loc["m5", "crps"] < scores.loc["m3", "crps"]
+    assert scores.loc["m5", "coverage"] >= 10 / 12
 
 
 def test_python_gives_the_same_fits_and_ranks(finished):
