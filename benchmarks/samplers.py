@@ -19,6 +19,7 @@ from cohortwise.api import Analysis
 from cohortwise.data.filters import select_rows
 from cohortwise.data.locking import lock_rows
 from cohortwise.data.who import merge_who
+from cohortwise.models.catalogue import stan_program
 from cohortwise.models.model import Model, posterior_mean
 from cohortwise.models.settings import Sampling
 from cohortwise.models.simulation import redraw_units
@@ -97,7 +98,7 @@ def nutpie_speed(program: Any, model: Model, seeds: range, settings: dict[str, A
 
 def compare(title: str, model: Model, seeds: range, *, default: bool = False) -> None:
     name = model.settings.name
-    compiled(name)
+    compiled(stan_program(name))
     fits = [fit_model(model, Sampling(), seed) for seed in seeds]
     ours = np.median([min(f.diagnostics.min_ess_bulk, f.diagnostics.min_ess_tail) / f.cpu_seconds for f in fits])
     print(

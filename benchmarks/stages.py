@@ -88,8 +88,7 @@ def main() -> None:
     parser.add_argument("sizes", nargs="+", choices=SIZES)
     parser.add_argument("--through", nargs="+", choices=[*COMMANDS, "python"], default=[*COMMANDS, "python"])
     arguments = parser.parse_args()
-    for program in ("m1", "m2", "m3", "logit_normal"):
-        compiled(program)
+    compiled("regression")
     for interface in arguments.through:
         base = None
         for size in arguments.sizes:

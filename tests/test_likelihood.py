@@ -109,7 +109,7 @@ def test_stan_density_equals_scipy(name, trials, tmp_path):
     model = model_of(name, frame, precision_by_group=True)
     geometry = Geometry.from_pilot(model, published=True)
     geometry = replace(geometry, root=0.3 * np.eye(len(geometry.centre)))
-    program, rng, gaps = CmdStanModel(exe_file=compiled(name)), np.random.default_rng(2), []
+    program, rng, gaps = CmdStanModel(exe_file=compiled(geometry.program)), np.random.default_rng(2), []
     shapes = {"raw": len(geometry.centre)} | ({"z": 6} if model.form.unit_effects else {})
     shapes |= {"z_phi": 6} if model.form.unit_precisions else {}
     shapes |= {"z_path": (6, 4), "z_shock": (6, 4)} if model.form.paths else {}

@@ -1,6 +1,7 @@
 """Real fits: the fast coordinates, the gate and its retries, and hard but ordinary tables."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from cohortwise.sampling.diagnose import diagnose
 from cohortwise.sampling.fit import fit_model
 from cohortwise.sampling.gate import RESULT_GATE, Gate
 from cohortwise.sampling.geometry import Geometry
-from cohortwise.sampling.nuts import Tuning
+from cohortwise.sampling.nuts import Tuning, run_nuts
 from cohortwise.sampling.storage import to_datatree
 from helpers import COLUMNS, M4, M5, PANEL, model_of, panel
 
@@ -70,6 +71,43 @@ def test_too_few_draws_are_made_up():
     fit = fit_model(model_of("m2", panel()), Sampling(chains=2, draws=50), 1)
     assert fit.passed
     assert min(fit.diagnostics.min_ess_bulk, fit.diagnostics.min_ess_tail) >= 400
+
+
+@pytest.mark.parametrize("name", ["m3", M5])
+def test_lengthened_chains_go_on_from_where_they_stopped(name):
+    target = Geometry.from_pilot(model_of(name, panel(6, 4)))
+    run = partial(run_nuts, target.program, target.data, target.variables, Tuning(0, 1e-4, max_depth=1), chains=2)
+    short = run(draws=3, seed=1)
+    longer = run(draws=7, seed=2, after=short)
+    for variable, values in longer.variables.items():
+        assert np.array_equal(values[:, :3], short.variables[variable])
+        assert values[:, 3:] == pytest.approx(np.repeat(values[:, 2:3], 4, axis=1), abs=0.02)
+
+
+def test_lengthened_chains_keep_what_they_adapted():
+    target = Geometry.from_pilot(model_of("m2", panel()))
+    target = replace(target, root=target.root * np.geomspace(1, 100, len(target.root)))
+    tuning = Tuning(warmup=300, adapt_delta=0.8, adapt_metric=True)
+    run = partial(run_nuts, target.program, target.data, target.variables, tuning, chains=2)
+    found = run(draws=300, seed=3, after=run(draws=200, seed=2, after=run(draws=100, seed=1))).statistics
+    assert np.ptp(found["step_size"], axis=1).max() < 1e-5
+    assert found["acceptance_rate"][:, 200:].mean() > 0.7
+    assert found["n_steps"][:, 200:].mean() < 2 * found["n_steps"][:, :100].mean()
+
+
+def test_a_fit_that_is_lengthened_again_and_again_equals_its_quadrature(monkeypatch):
+    monkeypatch.setattr(Geometry, "tuning", Tuning(warmup=50, step_size=0.2, max_depth=2))
+    model = Analysis(counts([0, 0, 1], [50, 80, 70]), **COLUMNS, priors={"intercept": "normal(0, 2.5)"}).fit("m1").model
+    fit = fit_model(model, Sampling(draws=501), 1)
+    assert [attempt["thin"] for attempt in fit.attempts][:3] == [1, 2, 4]
+    assert {attempt["step_size"] for attempt in fit.attempts} == {0.2}
+    grid = np.linspace(-20, 5, 5001)
+    weight = stats.binom.pmf(1, 200, expit(grid)) * stats.norm.pdf(grid, 0, 2.5)
+    mean = np.average(grid, weights=weight)
+    draws = model.pack(fit.draws)
+    assert draws.shape == (4 * 501, 1)
+    assert draws.mean() == pytest.approx(mean, abs=0.1)
+    assert draws.var() == pytest.approx(np.average((grid - mean) ** 2, weights=weight), rel=0.2)
 
 
 def test_a_fit_that_never_passes_gives_no_posterior(monkeypatch):

@@ -103,10 +103,12 @@ def test_edits_rerun_only_what_they_affect(copy):
     assert planned(run("labels={year: Year}", "-n")).keys() == {"write_section", "write_report"}
     append(product / "workflow/cohortwise/figures/funnel.py", "# edited\n")
     assert planned(run("-n")) == {"write_section": 1, "write_report": 1}
-    append(product / "stan/m2.stan", "// edited\n")
+    append(product / "stan/m4.stan", "// edited\n")
+    assert planned(run("-n")) == {"write_section": 1, "write_report": 1}
+    append(product / "stan/regression.stan", "// edited\n")
     output = run("-n")
-    assert set(re.findall(r"output: \S*fits/(\w+).nc", output)) == {"m2"}
-    assert planned(output)["fit_model"] == 4  # the study and its three folds
+    assert set(re.findall(r"output: \S*fits/(\w+).nc", output)) == {"m2", "m3"}
+    assert planned(output)["fit_model"] == 10  # both in the study and its three folds, and M3 in two arms
     assert "lock_table" not in planned(output)
 
 

@@ -1,6 +1,6 @@
 // C units, whose effects sum to zero within each of R groups. R = 0 leaves them free.
-int<lower=1> C;
-array[N] int<lower=1, upper=C> unit;
+int<lower=0> C;
+array[C > 0 ? N : 0] int<lower=1, upper=C> unit;
 int<lower=0> R;
 array[C] int<lower=1> group;
 matrix[R, C] members;

@@ -76,4 +76,5 @@ FORMS: dict[str, Form] = {
 
 def stan_program(model: str) -> str | None:
     """The name of the model's program in stan/. A conjugate model is drawn exactly, and has none."""
-    return None if FORMS[model].conjugate else model
+    form = FORMS[model]
+    return None if form.conjugate else model if form.unit_precisions else "regression"

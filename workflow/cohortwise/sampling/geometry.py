@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import block_diag, solve_triangular
 
 from cohortwise.arrays import Floats
+from cohortwise.models.catalogue import stan_program
 from cohortwise.models.model import SHOCK_CORRELATION, Draws, Model, posterior_mean
 from cohortwise.models.priors import prior_terms
 from cohortwise.sampling.nuts import Chains, Tuning
@@ -15,6 +16,8 @@ from cohortwise.sampling.pilot import RowView, find_pilot, view_rows
 
 # Where the parameters beyond M3's start, unconstrained, before short runs of the sampler place them.
 _STARTS = {"tau": -0.5, "rho": 1.0, "omega": -2.0, "kappa": -0.7}
+# Stan asks for no array that is empty.
+_NO_UNITS = {"C": 0, "R": 0}
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ class Geometry:
 
     @property
     def program(self) -> str:
-        return self.model.settings.name
+        program = stan_program(self.model.settings.name)
+        assert program
+        return program
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -130,9 +135,9 @@ class Geometry:
             "centre": self.centre,
             "root": self.root,
             "prior": prior_terms(model.priors),
+            "overdispersed": int(model.form.overdispersed),
         }
-        if model.form.unit_effects:
-            data |= self._unit_data()
+        data |= self._unit_data() if model.form.unit_effects else _NO_UNITS
         if model.form.unit_precisions:
             data |= self._precision_data()
         return data | self._path_data() if model.form.paths else data

@@ -50,12 +50,13 @@ class Sampled:
 
 
 def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, seed: int, cores: int = 1) -> Sampled:
-    """A run that is too short gets longer, and one that is unsound gets smaller steps.
+    """A run that is too short goes on from where it stopped, and one that is unsound starts again with smaller steps.
 
     The two are kept apart because a longer run has more chances to diverge, and smaller steps cost more for each draw.
     """
     attempts: list[dict[str, Any]] = []
     found: Chains | None
+    kept: Chains | None = None
     tuning = target.tuning
     careful = (each for each in CAREFUL if (each.adapt_delta or 0) > (tuning.adapt_delta or 0))
     while True:
@@ -69,6 +70,7 @@ def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, 
                 draws=draws,
                 seed=derive_seed(seed, "attempt", len(attempts)),
                 cores=cores,
+                after=kept,
             )
         except NoStartError:
             found, diagnostics, moving = None, UNSTARTED, False
@@ -83,13 +85,14 @@ def sample_until_passed(target: Target, gate: Gate, *, chains: int, draws: int, 
         following = tuning if sound and tuning.thin < _MOST_THINNING else next(careful, None)
         if passed or following is None:
             return Sampled(found, diagnostics, passed, attempts)
-        if found and following is not tuning:
+        kept = found if following is tuning else None
+        if found and not kept:
             target = target.refined(found)
         thin, enough = tuning.thin, int(5 * gate.min_ess / chains)
         if draws < enough:
             draws = enough
         elif sound or (len(attempts) > 1 and not gate.passes(replace(diagnostics, divergences=0))):
-            thin = min(2 * thin, _MOST_THINNING)
+            thin, kept = min(2 * thin, _MOST_THINNING), kept and kept.halved()
         tuning = replace(following, thin=thin)
 
 

@@ -33,8 +33,9 @@ def series(study: Study, kind: str, model: ModelName) -> dict[str, Any]:
 
 
 def batches(study: Study, kind: str, model: ModelName, *, cluster: bool) -> list[str]:
-    """Spans such as 1-25. Starting a job costs about a replicate, and waiting in a cluster's queue much more."""
+    """Spans such as 1-25. Starting a job costs as much as ten binomial replicates, and waiting in a queue much more."""
     total, form = study.replicates(kind, model), FORMS[model]
-    usual = (2 if form.paths else 10 if form.unit_precisions else 25) * (4 if cluster else 1)
+    usual = 2 if form.paths else 10 if form.unit_precisions else 25 if form.overdispersed else 50
+    usual *= 4 if cluster else 1
     size = study.recovery.batch_size or usual * ceil(max(total, 1) / usual / _MOST_BATCHES)
     return [f"{first}-{min(first + size - 1, total)}" for first in range(1, total + 1, size)]
