@@ -24,6 +24,8 @@ $(VENV)/pyvenv.cfg: .python-version
 	@$(PYTHON) --version || { echo "cohortwise needs Python $$(cat $<): make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv --clear $(VENV)
 
+# pip would byte-compile on one core, and the libraries' own tests too.
 $(VENV)/.installed: pyproject.toml $(VENV)/pyvenv.cfg
-	$(VENV)/bin/pip install --quiet --editable '.[dev]'
+	$(VENV)/bin/pip install --quiet --no-compile --editable '.[dev]'
+	-$(VENV)/bin/python -W ignore -m compileall -qq -j 0 -x /tests/ $(VENV)/lib workflow
 	touch $@
