@@ -13,9 +13,12 @@ from cohortwise.checks.loo import pointwise, refit
 from cohortwise.checks.predictive import compare_statistics, statistics
 from cohortwise.checks.sensitivity import against_main, on_scale_of, power_scaling
 from cohortwise.checks.summary import describe
+from cohortwise.models.settings import Sampling
 from cohortwise.models.simulation import draw_prior, extend, redraw_units
 from cohortwise.report.wording import chance
-from helpers import COLUMNS, PANEL, ROOT, model_of, panel
+from cohortwise.sampling.fit import fit_model
+from cohortwise.sampling.gate import REPLICATE_GATE
+from helpers import COLUMNS, M4, M5, PANEL, ROOT, model_of, panel
 
 
 def test_summaries_equal_the_distribution():
@@ -91,6 +94,20 @@ def test_smoothed_loo_equals_refitting(name, rows):
     fit = Analysis(panel(12, 6), **PANEL).fit(name)
     found = pointwise(fit, seed=1, max_refits=0)
     assert [refit(fit, row, 1) for row in rows] == pytest.approx(found["elpd_psis"][rows].tolist(), abs=0.12)
+
+
+@pytest.mark.parametrize("name", [M4, M5])
+def test_a_refit_that_the_full_fit_guides_equals_one_from_scratch(name):
+    """The row is its unit's only one and its period's only one, so the refit has a unit and a period fewer."""
+    frame = panel(10, 4)
+    frame = frame[(frame["year"] == frame["year"].max()) == (frame["unit"] == "U003")]
+    model = model_of(name, frame)
+    row = int(np.argmax(model.design.period))
+    left_out = np.arange(len(frame)) == row
+    rest, sampling = model.on(model.design.take(~left_out)), Sampling(draws=500)
+    full, scratch = (fit_model(each, sampling, 1, gate=REPLICATE_GATE) for each in (model, rest))
+    expected = predict_rows(rest, scratch.draws, model.design.take(left_out), np.random.default_rng(0))["elpd"][0]
+    assert refit(full, row, 1) == pytest.approx(expected, abs=0.15)
 
 
 def test_loo_of_lone_rows_equals_refitting():

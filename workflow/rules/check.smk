@@ -40,7 +40,7 @@ rule leave_one_out:
         "results/{study}/logs/loo_{model}.log",
     benchmark:
         "results/{study}/logs/loo_{model}.tsv"
-    priority: 1
+    priority: 2
     conda:
         ENVIRONMENT
     resources:

@@ -12,7 +12,8 @@ rule fit_model:
         "results/{variant}/logs/fit_{model}.log",
     benchmark:
         "results/{variant}/logs/fit_{model}.tsv"
-    priority: 2
+    # The study's own fits come before those of its arms and folds, since all its checks wait for them.
+    priority: lambda wildcards: 1 if "/" in wildcards.variant else 2
     conda:
         ENVIRONMENT
     threads: lambda wildcards: PLAN.fit_threads(wildcards.variant, local_cores())

@@ -15,6 +15,7 @@ from cohortwise.checks.quadrature import integrated_log_mass
 from cohortwise.likelihood import log_mass
 from cohortwise.models.model import Model, posterior_mean, thin
 from cohortwise.models.settings import Sampling
+from cohortwise.models.simulation import extend
 from cohortwise.sampling.fit import fit_model
 from cohortwise.sampling.gate import REPLICATE_GATE
 from cohortwise.sampling.result import Fit
@@ -23,6 +24,7 @@ from cohortwise.seeds import derive_seed, generator
 # Refits are few when they number at most `max_refits`, and together cover at most this many rows.
 _MOST_REFITTED_ROWS = 150_000
 _INTEGRATED_DRAWS = 2000
+_GUIDING_DRAWS = 1000
 
 
 def pointwise(fit: Fit, seed: int, max_refits: int, cores: int = 1) -> pd.DataFrame:
@@ -52,12 +54,12 @@ def refit(fit: Fit, row: int, seed: int, cores: int = 1) -> float | None:
     left_out = np.arange(len(design)) == row
     model = fit.model.on(design.take(~left_out))
     sampling = Sampling(draws=model.form.least_draws)
-    without = fit_model(model, sampling, derive_seed(seed, "loo", fit.name, row), gate=REPLICATE_GATE, cores=cores)
+    labels = (seed, "loo", fit.name, row)
+    near = extend(fit.model, thin(fit.draws, _GUIDING_DRAWS), model.design, generator(*labels))
+    without = fit_model(model, sampling, derive_seed(*labels), gate=REPLICATE_GATE, cores=cores, near=near)
     if not without.passed:
         return None
-    return float(
-        predict_rows(model, without.draws, design.take(left_out), generator(seed, "loo", fit.name, row))["elpd"].iloc[0]
-    )
+    return float(predict_rows(model, without.draws, design.take(left_out), generator(*labels))["elpd"].iloc[0])
 
 
 def _integrate_lone_rows(fit: Fit, rows: pd.DataFrame) -> None:

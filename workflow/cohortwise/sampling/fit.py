@@ -4,7 +4,7 @@ import os
 
 from cohortwise.design import Design
 from cohortwise.errors import InputError
-from cohortwise.models.model import Model, evenly
+from cohortwise.models.model import Draws, Model, evenly
 from cohortwise.models.settings import ModelSettings, Sampling
 from cohortwise.sampling.diagnose import diagnose
 from cohortwise.sampling.gate import RESULT_GATE, Gate
@@ -38,14 +38,19 @@ def fit_study_model(
     return fit_model(model, sampling, derive_seed(seed, "fit", settings.name, *labels), cores=cores)
 
 
-def fit_model(model: Model, sampling: Sampling, seed: int, *, gate: Gate = RESULT_GATE, cores: int = 1) -> Fit:
-    """The draws depend on the model, the data, `sampling` and the seed, and never on `cores`."""
+def fit_model(
+    model: Model, sampling: Sampling, seed: int, *, gate: Gate = RESULT_GATE, cores: int = 1, near: Draws | None = None
+) -> Fit:
+    """The draws never depend on `cores`.
+
+    `near`, draws from a fit to nearly the same rows, saves the scouting. It sets the coordinates, not the posterior.
+    """
     started = cpu_seconds()
     if model.form.conjugate:
         return _fit_conjugate(model, sampling, seed, started)
     geometry = Geometry.from_pilot(model, published=sampling.parameterisation == "published")
     if model.form.unit_precisions:
-        geometry = _scout(geometry, seed)
+        geometry = geometry.around(near, model.pack(near, unconstrained=True)) if near else _scout(geometry, seed)
     sampled = sample_until_passed(geometry, gate, chains=sampling.chains, draws=sampling.draws, seed=seed, cores=cores)
     return Fit(
         model=model,

@@ -82,11 +82,13 @@ class Geometry:
         return self.model.unpack(flat.pop("theta")) | flat
 
     def refined(self, chains: Chains) -> Geometry:
-        theta = chains.variables["theta"].reshape(-1, len(self.centre))
+        return self.around(self.draws(chains), chains.variables["theta"].reshape(-1, len(self.centre)))
+
+    def around(self, draws: Draws, theta: Floats) -> Geometry:
+        """In coordinates that suit these draws. `theta` holds their global parameters, unconstrained."""
         raw = np.atleast_2d(np.cov(solve_triangular(self.root, (theta - self.centre).T, lower=True)))
         shrink = len(raw) / (len(raw) + len(theta))
         raw = (1 - shrink) * raw + np.diag(shrink * np.diag(raw) + 1e-3)
-        draws = self.draws(chains)
         eta, log_phi = self.model.row_parameters(posterior_mean(draws))
         moved = replace(
             self,

@@ -88,6 +88,7 @@ def run_nuts(
 
     Any other failure than NoStartError is the machine's (a full disk, a kill), and says nothing of the model.
     """
+    start: dict[str, Any]
     if after:
         draws -= after.draws
         start = after.ends | {"iter_warmup": 0, "adapt_engaged": False}
