@@ -32,7 +32,7 @@ ranking: {top: 10}
 recovery: {replicates: 200, at_most: {m4: 40, m5: 10}}
 # These priors simulate rates so extreme that one such replicate of M4 or M5 can take minutes.
 calibration: {at_most: {m4: 0, m5: 0}}
-forecast: {horizon: 2, origins: 3, unit_folds: 3}
+forecast: {horizon: 2, origins: 2, unit_folds: 2}
 sensitivity:
   models: [m3]
   arms:
