@@ -85,35 +85,34 @@ def tb_model(name: str, data_dir: Path) -> Model:
     return Model.of(study.model_settings(name), lock_rows(rows, study.selection)[0].design)
 
 
-def nutpie_speed(program: Any, model: Model, seeds: range, settings: dict[str, Any]) -> tuple[float, int]:
-    speeds, divergences = [], 0
-    for seed in seeds:
-        started = cpu_seconds()
-        theta, diverged, _ = peers.sample_nutpie(program, model, draws=1000, seed=seed, **settings)
-        seconds = cpu_seconds() - started
-        speeds.append(least_ess(theta) / seconds)
-        divergences += diverged
-    return float(np.median(speeds)), divergences
+def nutpie_speed(program: Any, model: Model, seed: int, settings: dict[str, Any]) -> tuple[float, int]:
+    started = cpu_seconds()
+    theta, diverged, _ = peers.sample_nutpie(program, model, draws=1000, seed=seed, **settings)
+    seconds = cpu_seconds() - started
+    return least_ess(theta) / seconds, diverged
 
 
 def compare(title: str, model: Model, seeds: range, *, default: bool = False) -> None:
+    """The samplers take turns, seed by seed, since a shared machine's speed drifts from minute to minute."""
     name = model.settings.name
     compiled(stan_program(name))
-    fits = [fit_model(model, Sampling(), seed) for seed in seeds]
-    ours = np.median([min(f.diagnostics.min_ess_bulk, f.diagnostics.min_ess_tail) / f.cpu_seconds for f in fits])
-    print(
-        f"\n{title}\n  cohortwise: {ours:.1f} ESS per CPU second, attempts {[len(f.attempts) for f in fits]}",
-        flush=True,
-    )
     programs = {
         centred: peers.compile_nutpie(model, centred=centred) for centred in {form for form, _ in CANDIDATES[name]}
     }
-    for centred, settings in [*CANDIDATES[name], *([(form, {}) for form in programs] if default else [])]:
-        speed, divergences = nutpie_speed(programs[centred], model, seeds, settings)
-        form = "centred" if centred else "non-centred"
+    candidates = [*CANDIDATES[name], *([(form, {}) for form in programs] if default else [])]
+    fits, theirs = [], []
+    for seed in seeds:
+        fits.append(fit_model(model, Sampling(), seed))
+        theirs.append([nutpie_speed(programs[centred], model, seed, settings) for centred, settings in candidates])
+    ours = np.array([min(f.diagnostics.min_ess_bulk, f.diagnostics.min_ess_tail) / f.cpu_seconds for f in fits])
+    print(
+        f"\n{title}\n  cohortwise: {np.median(ours):.1f} ESS per CPU second, attempts {[len(f.attempts) for f in fits]}"
+    )
+    for (centred, settings), (speeds, divergences) in zip(candidates, np.transpose(theirs, (1, 2, 0)), strict=True):
         print(
-            f"  nutpie, {form}, {settings or 'defaults'}: {speed:.1f}, "
-            f"{divergences} divergences; ratio {ours / speed:.2f}",
+            f"  nutpie, {'centred' if centred else 'non-centred'}, {settings or 'defaults'}: {np.median(speeds):.1f}, "
+            f"{divergences.sum():.0f} divergences; ratio {np.median(ours) / np.median(speeds):.2f}, "
+            f"by seed {(ours / speeds).round(2)}",
             flush=True,
         )
 
