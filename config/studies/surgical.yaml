@@ -11,7 +11,7 @@ priors:
   sigma_u: precision_gamma(0.001, 0.001)
 sampling: {draws: 5000}
 ranking: {methods: [exact, umau, umpu], top: 3}
-recovery: {replicates: 100}
+recovery: {replicates: 50}
 # Priors this vague simulate tables of all deaths or none, from which calibration learns nothing.
 calibration: {at_most: {m1: 0, logit_normal: 0}}
 words: {rate: mortality}

@@ -17,8 +17,6 @@ from cohortwise.paths import STAN, cache_folder
 
 CMDSTAN_VERSION = "2.39.0"
 OLDEST_CMDSTAN = (2, 37)
-# No flag names a processor: a cluster's nodes may differ from the one that compiles.
-STANC_OPTIONS = {"O1": True}
 
 
 def cmdstan_folder() -> Path:
@@ -45,7 +43,7 @@ def cmdstan_version() -> str:
 
 def executable_path(program: str) -> Path:
     """Where the compiled program is kept: keyed by its source, the flags and the CmdStan that builds it."""
-    key = digest(stan_digest(program), STANC_OPTIONS, str(cmdstan_folder()), cmdstan_version(), platform.machine())
+    key = digest(stan_digest(program), _options(program), str(cmdstan_folder()), cmdstan_version(), platform.machine())
     return cache_folder() / "programs" / key / program
 
 
@@ -58,6 +56,14 @@ def compiled(program: str) -> Path:
             if not path.exists():
                 _compile(program, path)
     return path
+
+
+def _options(program: str) -> dict[str, bool]:
+    """No flag names a processor: a cluster's nodes may differ from the one that compiles.
+
+    O1 speeds up long vectors. The prevalence program has none, and would only take longer to compile.
+    """
+    return {} if program == "prevalence" else {"O1": True}
 
 
 def _own_prefix() -> Path:
@@ -106,6 +112,6 @@ def _compile(program: str, destination: Path) -> None:
             copy = Path(staging, source.relative_to(STAN))
             copy.parent.mkdir(exist_ok=True)
             shutil.copyfile(source, copy)
-        built = cmdstanpy.compile_stan_file(Path(staging, f"{program}.stan"), stanc_options=dict(STANC_OPTIONS))
+        built = cmdstanpy.compile_stan_file(Path(staging, f"{program}.stan"), stanc_options=_options(program))
         with atomic(destination) as temporary:
             shutil.copy(built, temporary)
