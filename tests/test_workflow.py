@@ -94,7 +94,7 @@ def test_a_machine_that_has_yet_to_compile_refits_nothing(copy, tmp_path):
     empty = {"COHORTWISE_CACHE": str(tmp_path / "cache")}
     assert "Nothing to be done" in run("-n", env=empty)
     jobs = planned(run("recovery={replicates: 3}", "-n", env=empty))
-    assert jobs["compile_program"] == 2
+    assert jobs["compile_program"] == 1  # M2 and M3 share theirs
     assert not {"fit_model", "leave_one_out"} & jobs.keys()
 
 
